@@ -1,4 +1,4 @@
-"""What a recipe may say. docs/recipes.md describes each key."""
+"""What a recipe may say. docs/reference/recipe-keys.md describes each key."""
 
 from typing import Annotated, Literal, Self
 
