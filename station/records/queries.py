@@ -75,4 +75,9 @@ class History(Frozen):
     """A production part under one recipe."""
 
     verdicts: tuple[Verdict, ...]  # oldest first, without errors and aborts
-    released: bool  # a technician has allowed one more verdict
+    released: bool  # a technician has allowed one more try
+    abandoned: int = 0  # aborts that came after an estimate was shown
+
+    @property
+    def tries(self) -> int:
+        return len(self.verdicts) + self.abandoned

@@ -150,7 +150,7 @@ releases = Table(
     metadata,
     Column("serial_key", String, primary_key=True),
     Column("recipe", String, primary_key=True),
-    Column("verdicts", Integer, primary_key=True),  # how many the part had; the next one uses the release up
+    Column("verdicts", Integer, primary_key=True),  # how many tries the part had; the next one uses the release up
 )
 
 # A row for each save, in order. `forwarded` holds the number of the last one that the server has confirmed.

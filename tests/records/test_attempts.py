@@ -3,15 +3,17 @@ import sys
 
 import pytest
 
-from station.errors import BadInput, Conflict, NotFound, StationFault
+from station.errors import BadInput, Conflict, NotFound, Refused, StationFault
 from station.reasons import Reason
 from station.records.audit import read_entries
+from station.records.retests import check_retest
 from station.records.store import Store
 
 BEGIN_AND_WAIT = """
 import sys
 from pathlib import Path
 from station.records.record import CycleRecord
+from station.records.retests import check_retest
 from station.records.store import Store
 store = Store(Path(sys.argv[1]))
 store.begin(CycleRecord.model_validate_json(input()))
@@ -88,6 +90,18 @@ def test_a_release_is_good_for_one_verdict(store, make_record):
     with store.reading("read") as connection:
         (entry,) = read_entries(connection).items
     assert (entry.who, entry.action, entry.detail) == ("tom", "part.release", "cover, after fail: bolt tightened")
+
+
+def test_aborts_after_an_estimate_use_up_the_tries(store, make_record):
+    for risk in (None, None, 0.4):
+        store.save(make_record(verdict="aborted", risk=risk))
+        check_retest("A1", store.history("A1", "cover"), max_retests=1)
+    for _ in range(2):
+        store.save(make_record(verdict="aborted", risk=0.4))
+        with pytest.raises(Refused, match="on aborts"):
+            check_retest("A1", store.history("A1", "cover"), max_retests=1)
+        store.release("A1", "cover", "tom", "the guard door was opened")
+        check_retest("A1", store.history("A1", "cover"), max_retests=1)
 
 
 def test_a_release_that_cannot_be_audited_is_none(sql, store, make_record):
