@@ -9,6 +9,7 @@ from sqlalchemy.exc import IntegrityError
 from station.access.credentials import checked_name, hash_password, key_of
 from station.access.roles import Role
 from station.access.tables import logins, users
+from station.access.tokens import revoke_made_by
 from station.errors import Conflict, NotFound
 from station.records.audit import add_entry
 from station.records.store import Store
@@ -61,6 +62,7 @@ class Users:
             user = _change(connection, name, role=role)
             _keep_an_administrator(connection, before)
             add_entry(connection, who, "user.role", user.name, f"from {before.role} to {role}")
+            revoke_made_by(connection, user.name, role, who)
         return user
 
     def remove(self, name: str, who: str) -> None:
@@ -69,6 +71,7 @@ class Users:
             connection.execute(users.delete().where(users.c.key == key_of(name)))
             _keep_an_administrator(connection, user)
             add_entry(connection, who, "user.remove", user.name)
+            revoke_made_by(connection, user.name, None, who)
 
 
 def _change(connection: Connection, name: str, **values: str) -> User:

@@ -6,6 +6,7 @@ from getpass import getpass
 
 from station.access.credentials import MAX_PASSWORD_CHARACTERS, checked_name
 from station.access.roles import Role
+from station.access.tokens import Tokens
 from station.access.users import Users
 from station.cli.status import Status
 from station.errors import BadInput
@@ -16,6 +17,7 @@ from station.records.store import Store
 def run(args: argparse.Namespace) -> Status:
     with Store(args.data) as store:
         users, who = Users(store), command_line_user()
+        tokens = Tokens(store).all()
         match args.action:
             case "add":
                 role = Role(args.role or (Role.OPERATOR if users.has_administrator() else Role.ADMINISTRATOR))
@@ -30,6 +32,10 @@ def run(args: argparse.Namespace) -> Status:
                 users.set_role(args.name, Role(args.role), who)
             case "remove":
                 users.remove(args.name, who)
+        left = Tokens(store).all()
+    for token in tokens:
+        if token not in left:
+            print(f"revoked the token {token.name}, which {token.created_by} made")
     return Status.OK
 
 

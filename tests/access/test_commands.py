@@ -26,7 +26,8 @@ def test_users_are_added_changed_and_removed(station, store):
     assert station("user", "list") == (0, "admin\tadministrator\nshift-a\ttechnician\n")
     assert station("user", "password", "admin", stdin="\ufeffsüß und salzig\r\n".encode())[0] == 0
     assert Logins(store, 60).open("admin", "süß und salzig", "here")
-    assert station("user", "remove", "shift-a")[0] == 0
+    Tokens(store).add("mes", Role.OPERATOR, "shift-a")
+    assert station("user", "remove", "shift-a") == (0, "revoked the token mes, which shift-a made\n")
     assert station("user", "list") == (0, "admin\tadministrator\n")
 
 

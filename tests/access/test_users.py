@@ -110,6 +110,27 @@ def test_a_token_has_its_role_until_it_is_revoked(store):
         tokens.revoke("mes", "admin")
 
 
+def test_a_token_outlives_neither_its_maker_nor_their_role(store, users):
+    tokens = Tokens(store)
+    users.set_role("Prüfer", Role.ADMINISTRATOR, "admin")
+    secrets = {role.value: tokens.add(role, role, "Prüfer").token for role in Role}
+    secrets["second-hand"] = tokens.add("second-hand", Role.OPERATOR, "token:administrator").token
+    secrets["another's"] = tokens.add("another's", Role.ADMINISTRATOR, "admin").token
+
+    def working():
+        return {name for name, secret in secrets.items() if tokens.identify(secret)}
+
+    users.set_role("prüfer", Role.TECHNICIAN, "admin")
+    assert working() == set(secrets) - {"administrator"}
+    with pytest.raises(Conflict, match="revoked"):  # a request that was already under way
+        tokens.add("late", Role.OPERATOR, "token:administrator")
+    users.remove("prüfer", "admin")
+    users.add("Prüfer", Role.ADMINISTRATOR, PASSWORD, "admin")
+    assert working() == {"another's"}
+    with store.reading("read") as connection:
+        assert read_entries(connection, action="token.revoke").items[0].detail == "its maker Prüfer was removed"
+
+
 def test_all_is_audited_and_no_secret_reaches_the_disk(store, users, logins, tmp_path):
     login = logins.open("admin", PASSWORD, "here").token
     logins.open("admin", "wrong password", "here")

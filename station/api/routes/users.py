@@ -36,7 +36,7 @@ async def add_user(given: NewUser, door: TheDoor, who: Who) -> User:
 
 @router.put("/users/{name}/role", openapi_extra=ADMINISTRATOR)
 def set_role(name: Line, given: RoleChange, door: TheDoor, who: Who) -> User:
-    """Ends the user's logins."""
+    """Ends the user's logins, and revokes those of their tokens that have a higher role."""
     return door.users.set_role(name, given.role, who.name)
 
 
@@ -48,4 +48,5 @@ async def set_password(name: Line, given: PasswordReset, door: TheDoor, who: Who
 
 @router.delete("/users/{name}", openapi_extra=ADMINISTRATOR, status_code=204)
 def remove_user(name: Line, door: TheDoor, who: Who) -> None:
+    """Also revokes the tokens that the user made."""
     door.users.remove(name, who.name)
