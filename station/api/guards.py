@@ -43,26 +43,29 @@ class Guards:
             await send(message)
 
         headers, peer = Headers(scope=scope), _address(scope["client"][0]) if scope["client"] else None
+        host = _host(headers)
         try:
             self._check_peer(peer)
-            self._check_host(headers)
+            self._check_host(host)
             _check_site(scope, headers)
             if b"%00" in scope["raw_path"] + scope["query_string"]:
                 raise HTTPException(400, "the address holds a NUL character")
         except HTTPException as refusal:
             return await answer(refusal.status_code, Problem(message=refusal.detail))(scope, receive, send_guarded)
         relayed = self._proxies or any(name in headers for name in _SIGNS_OF_A_PROXY)
-        scope.setdefault("state", {})["local"] = bool(peer and peer.is_loopback and not relayed)
+        # A forwarded port adds no header, but its clients still ask for the address that they know.
+        asked = _address("127.0.0.1" if host == "localhost" else host)
+        scope.setdefault("state", {})["local"] = not relayed and all(
+            each and each.is_loopback for each in (peer, asked)
+        )
         return await self._app(scope, receive, send_guarded)
 
     def _check_peer(self, peer: IPv4Address | IPv6Address | None) -> None:
         if self._proxies and not (peer and any(peer in network for network in self._proxies)):
             raise HTTPException(403, "this station is reached through its proxy only")
 
-    def _check_host(self, headers: Headers) -> None:
+    def _check_host(self, name: str) -> None:
         """Another site can point its own name at this machine, and so pass for the same origin. An address cannot."""
-        host = headers.get("host", "localhost").lower()
-        name = host[1:].partition("]")[0] if host.startswith("[") else host.partition(":")[0]
         if name not in self._names and not _address(name):
             raise HTTPException(403, f"this station does not answer to {name!r:.100}: add it to `names` in [http]")
 
@@ -75,6 +78,12 @@ def _check_site(scope: Scope, headers: Headers) -> None:
     foreign = origin is not None and origin.lower().partition("://")[2] != headers.get("host", "").lower()
     if foreign or headers.get("sec-fetch-site", "none") not in ("same-origin", "none"):
         raise HTTPException(403, "requests from other web pages are refused")
+
+
+def _host(headers: Headers) -> str:
+    """Without its port."""
+    host = headers.get("host", "localhost").lower()
+    return host[1:].partition("]")[0] if host.startswith("[") else host.partition(":")[0]
 
 
 def _address(text: str) -> IPv4Address | IPv6Address | None:

@@ -41,9 +41,8 @@ def in_slices(model: BaseModel) -> StreamingResponse:
             opening = b","
             if isinstance(value, list | tuple) and value:
                 for start in range(0, len(value), _SLICE_ITEMS):
-                    yield (b"," if start else b"[") + to_json(value[start : start + _SLICE_ITEMS], inf_nan_mode="null")[
-                        1:-1
-                    ]
+                    items = to_json(value[start : start + _SLICE_ITEMS], inf_nan_mode="null")[1:-1]
+                    yield (b"," if start else b"[") + items
                 yield b"]"
             else:
                 yield to_json(value, inf_nan_mode="null")

@@ -176,8 +176,18 @@ def test_unsafe_settings_are_refused(settings, cause):
         HttpSettings(**settings)
 
 
-def test_a_relayed_request_is_not_local(live):
-    assert live.nobody.get("/state", headers={"X-Forwarded-For": "127.0.0.1"}).status_code == 401
+@pytest.mark.parametrize(
+    ("headers", "status"),
+    [
+        ({"X-Forwarded-For": "127.0.0.1"}, 401),
+        ({"Host": "192.0.2.7:8000"}, 401),  # as through a forwarded port
+        ({"Host": "localhost:8000"}, 200),
+        ({"Host": "[::1]:8000"}, 200),
+    ],
+    ids=str,
+)
+def test_a_relayed_request_is_not_local(live, headers, status):
+    assert live.nobody.get("/state", headers=headers).status_code == status
 
 
 def test_behind_a_proxy_others_are_refused_and_clients_are_known_by_their_own_address(live):
