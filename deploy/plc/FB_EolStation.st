@@ -1,5 +1,5 @@
 (* The PLC's side of the handshake with eol-station, in IEC 61131-3 Structured Text.
-   This block has not been compiled or run on a PLC. Dry-run it against the simulated bench first.
+   This block has not been compiled or run on a PLC. Try it against the simulated bench first, with DryRun.
 
    Call it once in every scan. Let the Modbus client write ToStation to holding registers 0 to 50 and read
    FromStation from input registers 0 to 50, each in one request, at least five times a second.
@@ -15,6 +15,7 @@ VAR_INPUT
     ResetError  : BOOL;
     ProbePlaced : BOOL;                   (* the probe's two limit switches *)
     ProbeAway   : BOOL;
+    DryRun      : BOOL;                   (* only while this is TRUE does a simulated bench give PartOk *)
     MaxCycle    : TIME := T#120S;
     FromStation : ARRAY[0..50] OF WORD;
 END_VAR
@@ -91,7 +92,7 @@ CASE Phase OF
             SameSerial := SameSerial AND FromStation[i] = ToStation[i];
         END_FOR;
         NoResult := NOT SameSerial OR FromStation[3] = LastCounter;
-        PartOk := IsOk AND NOT IsNok AND NOT NoResult;
+        PartOk := IsOk AND NOT IsNok AND NOT NoResult AND (DryRun OR NOT Simulated);
         Phase := 40;
     ELSIF GiveUp OR NOT Busy THEN         (* neither Busy nor Done: the station has restarted *)
         Phase := 40;

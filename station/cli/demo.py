@@ -20,14 +20,17 @@ from station.cli.host import Host
 from station.cli.runtime import paced
 from station.cli.serve import announce, run_service, with_ports
 from station.cli.status import Status, tell
+from station.cli.visitor import OWN_PREFIX, Visitor
 from station.config import Config, SimulatedBenchConfig
 from station.cycle.deadline import owned_tasks
 from station.errors import BadInput, StationFault
 from station.plc.simulated import SimulatedPlc
+from station.reasons import Reason
 from station.records.record import CycleRecord, Verdict
 from station.service.events import Ended, StationEvent
 from station.service.orders import Result
 from station.service.serving import Service
+from station.service.settings import StationSettings
 
 # The recipe, the serial's ending (from which the simulator reads the defect), and the verdict that is due.
 FEED = [
@@ -71,13 +74,16 @@ class _Demo:
         station, run = self._service.station, secrets.token_hex(3)
         controller, bench = station.controller, station.config.bench
         changeover_s = CHANGEOVER_S if isinstance(bench, SimulatedBenchConfig) and bench.real_time else 0
+        visitor = Visitor(controller)
         async with SimulatedPlc(self._service.plc.ports["modbus"]) as plc:
             for index, (recipe, ending, due) in enumerate(itertools.islice(itertools.cycle(FEED), count)):
                 await asyncio.sleep(changeover_s if index else 0)
                 number = (await asyncio.to_thread(station.library.recipe, recipe)).number
-                serial = f"demo-{run}-{index + 1}{ending}"
-                await controller.until(lambda: controller.ready or controller.fault)  # a visitor may be teaching
-                reading = await plc.test(serial, number)
+                serial = f"{OWN_PREFIX}{run}-{index + 1}{ending}"
+                while True:
+                    await visitor.served()
+                    if (reading := await plc.test(serial, number)).reason is not Reason.BUSY:
+                        break
                 if reading.error and count:
                     raise StationFault(controller.fault.message if controller.fault else reading.reason.name)
                 if reading.error:
@@ -104,11 +110,13 @@ class _Demo:
         self._display.say(f"{self._right} of {self._tested} simulated parts got the verdict that they should.", "bold")
 
     def _listen(self, event: StationEvent) -> None:
-        if isinstance(event, Ended) and event.result.serial.startswith("demo-"):
+        if isinstance(event, Ended) and event.result.serial.startswith(OWN_PREFIX):
             self._results[event.result.serial] = event.result
 
     def _note(self, part: _Part) -> None:
         self._display.verdict(part.record)
+        if part.record.verdict is Verdict.ABORTED:  # by the visitor
+            return
         self._parts.append(part)
         self._tested += 1
         self._right += part.right
@@ -128,6 +136,7 @@ async def _play(args: argparse.Namespace, service: Service, stop: asyncio.Event)
     display = Display(args.json)
     announce(service, tell if args.json else display.say)
     display.say("A simulated PLC now feeds virtual parts to a SIMULATED bench. Ctrl-C stops.", "bold")
+    display.say("To have a part of your own tested next, type a serial on the screen: A1, or A2-loose-patch.")
     display.say()
     demo = _Demo(service, display)
     async with owned_tasks() as tasks:
@@ -145,6 +154,7 @@ def _config(args: argparse.Namespace, given: Config) -> Config:
     if not isinstance(given.bench, SimulatedBenchConfig):
         raise BadInput("the demo runs on the simulated bench only, and this config names a real one")
     config = Config(bench=given.bench, worker=given.worker, http=HttpSettings(panel_operator=True))
+    config = config.model_copy(update={"station": StationSettings(start_owner="any")})  # a visitor too
     http = _if_free(config.http.port) if args.port is None else args.port
     modbus = _if_free(config.plc.modbus.port) if args.modbus_port is None else args.modbus_port
     return with_ports(paced(args, config, real_time=True), http, modbus)

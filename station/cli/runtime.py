@@ -25,7 +25,7 @@ from station.errors import BadInput, NotTested, StationFault
 from station.records.record import Purpose, Verdict
 from station.records.retests import check_retest
 from station.records.store import Store
-from station.service.lock import only_station
+from station.service.lock import keep_benches_apart, only_station
 
 T = TypeVar("T")
 
@@ -93,6 +93,8 @@ def open_terminal(args: argparse.Namespace, host: Host, bench: Bench | None) -> 
             stack.enter_context(only_station(args.data))
         stack.enter_context(threadpool_limits(1))  # the other cores are the worker's
         store = stack.enter_context(Store(args.data))
+        if bench:
+            keep_benches_apart(args.data, bench.simulated)
         stack.enter_context(logging_to(args.data))
         terminal = Terminal(host, store, bench, Display(args.json))
         if bench:

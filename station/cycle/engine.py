@@ -13,7 +13,7 @@ import structlog
 
 from drivers.interfaces import Bench
 from station.cycle import deadline
-from station.cycle.events import Entered, Event, Finished, State, StepBegan
+from station.cycle.events import Entered, Event, Finished, Progress, State, StepBegan
 from station.cycle.faults import Named, named, reason_of
 from station.cycle.job import Cycle, Job
 from station.cycle.recording import Outcome, Recorder
@@ -83,7 +83,12 @@ class Engine:
             self._abort.set_result(cause)
 
     async def _cycle(self, job: Job, abort: asyncio.Future[Cause]) -> Outcome:
-        cycle = Cycle(job.serial, job.teaching, self._report, job.ask, job.watched)
+        def report(event: Event) -> None:
+            if isinstance(event, Progress) and event.risk is not None:
+                cycle.shown_risk = event.risk
+            self._report(event)
+
+        cycle = Cycle(job.serial, job.teaching, report, job.ask, job.watched)
         structlog.contextvars.bind_contextvars(cycle=cycle.id, serial=job.serial)  # for this task and its own
         findings: list[Findings] = []
         faults: list[Named] = []
@@ -165,9 +170,10 @@ class Engine:
 def _conclude(job: Job, findings: list[Findings], faults: list[Named], abort: Cause | None) -> tuple[Judgement, Reason]:
     if faults:
         return Judgement(Verdict.ERROR, "; ".join(map(str, faults))), reason_of(faults[0])
-    if abort is not None:
-        return Judgement(Verdict.ABORTED, str(abort)), Reason.ABORTED
     judgement = judge(findings)
+    # An abort cannot take back the failure that a step has found, or it would earn the part a retest.
+    if abort is not None and (job.teaching or judgement.verdict is not Verdict.FAIL):
+        return Judgement(Verdict.ABORTED, str(abort)), Reason.ABORTED
     if job.teaching and judgement.verdict is not Verdict.ERROR:
         reason = "teaching cycle: measured as a reference, and not judged"
         return Judgement(Verdict.INCONCLUSIVE, reason), Reason.REFERENCE

@@ -46,6 +46,7 @@ class Cycle:
     measurements: Measurements | None = None
     conditions: dict[str, float] = field(default_factory=dict)  # as the bench's own sensors give them
     notes: list[str] = field(default_factory=list)
+    shown_risk: float | None = None  # the latest that a screen could have shown
 
 
 class Step(Protocol):

@@ -57,6 +57,8 @@ class Recorder:
     ) -> CycleRecord:
         bench, origin = self._bench, job.origin
         risks = [found.worst_risk for found in findings if found.risk is not None]
+        if judgement.verdict is Verdict.ABORTED and cycle.shown_risk is not None:
+            risks = [cycle.shown_risk]  # which marks an abort that uses up a test
         return CycleRecord(
             id=cycle.id,
             serial=job.serial,

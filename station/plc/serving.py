@@ -83,4 +83,6 @@ async def _listen(stack: AsyncExitStack, settings: PlcSettings, link: Link, data
         return await stack.enter_async_context(serve_opcua(settings.opcua, link, data_dir / "plc" / "opcua"))
     except OSError as error:
         listener = getattr(settings, source)
-        raise BadInput(f"plc.{source} cannot serve on {listener.host}, port {listener.port}: {error}") from error
+        where = f"{listener.host}, port {listener.port}"
+        remedy = f"see host and port under [plc.{source}]" + ", or give --modbus-port" * (source == "modbus")
+        raise BadInput(f"plc.{source} cannot serve on {where}: {error.strerror or error}; {remedy}") from error

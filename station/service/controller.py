@@ -1,12 +1,9 @@
-"""The one running station behind the PLC and REST.
-
-    connecting → ready ⇄ testing | teaching | aligning        any → fault → (reset) → connecting
+"""What the PLC and REST can tell the running station to do. `state.py` has what they can read of it.
 
 Every call is made in the event loop. Whatever blocks is done in threads, after the station has been taken.
 """
 
 import asyncio
-import uuid
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from typing import Any
@@ -21,103 +18,27 @@ from station.errors import Conflict, Refused, StationFault
 from station.reasons import Reason
 from station.records import audit
 from station.service.admission import Admission
-from station.service.desk import Desk
-from station.service.events import EventHub
 from station.service.instruments import Instruments
 from station.service.monitor import Monitor
-from station.service.orders import Fault, Order, Result, Source
+from station.service.orders import Order, Result
 from station.service.remedies import fault_of
-from station.service.results import NokRun, refusal, result_of
-from station.service.runner import Runner
-from station.service.status import Health, Mode, Status
+from station.service.results import refusal, result_of
+from station.service.state import StationState
+from station.service.status import Mode
 
 log = structlog.get_logger()
 
 
-class Controller:
+class Controller(StationState):
     """Satisfies `station.plc.controller.Controller`."""
 
     def __init__(self, config: Config, admission: Admission, monitor: Monitor, tasks: asyncio.TaskGroup) -> None:
-        self.events = EventHub(self.status)
-        self.simulated = admission.line.bench.simulated
-        self.fault: Fault | None = None
-        self._name = config.station.name
+        super().__init__(config, admission.store, admission.line.bench, monitor)
+        self.on_order: Callable[[Order], None] = lambda _: None  # hears of each, before it is taken or refused
         self._min_free_mb = config.records.min_free_mb
-        self._run = str(uuid.uuid4())
-        self._admission, self._store, self._monitor, self._tasks = admission, admission.store, monitor, tasks
-        self._desk = Desk(config.station)
-        self._noks = NokRun(config.station.warn_after_noks)
+        self._admission, self._store, self._tasks = admission, admission.store, tasks
         self._instruments = Instruments(admission.line.bench, admission.worker, self._latch)
-        self._runner = Runner(config, self._store, admission.line.bench, self.events, self._changed)
-        self._listeners: list[Callable[[], None]] = []
-        self._health: tuple[Health, ...] = ()
-        self._last: Result | None = None
-        self._testing = self._stopping = False
-        self._held: Mode | None = None  # what the bench is kept from production for
-        self._connecting = True
         self._tripped = False  # since connecting began
-        self._change = asyncio.Event()
-
-    @property
-    def mode(self) -> Mode:
-        modes = (
-            (Mode.STOPPING, self._stopping),
-            (Mode.CONNECTING, self._connecting),
-            (Mode.FAULT, self.fault),
-            (self._held or Mode.READY, self._held),
-            (Mode.TESTING, self._testing),
-        )
-        return next((mode for mode, holds in modes if holds), Mode.READY)
-
-    @property
-    def ready(self) -> bool:
-        return self.mode is Mode.READY
-
-    @property
-    def busy(self) -> bool:
-        return self._testing or self._held is not None
-
-    @property
-    def request(self) -> Request:
-        return self._runner.request
-
-    @property
-    def warnings(self) -> tuple[str, ...]:
-        advisories = (f"{each.name}: {each.detail}" for each in self._health if each.state == "warning")
-        return (*self._noks.warnings, *advisories)
-
-    @property
-    def warning(self) -> bool:
-        return bool(self.warnings)
-
-    def status(self) -> Status:
-        return Status(
-            run=self._run,
-            station=self._name,
-            mode=self.mode,
-            ready=self.ready,
-            simulated=self.simulated,
-            fault=self.fault,
-            warnings=self.warnings,
-            start_owner=self._desk.owner,
-            scanned=self._desk.scanned,
-            running=self._runner.running,
-            request=self.request,
-            last=self._last,
-            shift=self._monitor.shift,
-            health=self._health,
-        )
-
-    def on_change(self, call: Callable[[], None]) -> None:
-        self._listeners.append(call)
-
-    async def until(self, holds: Callable[[], object]) -> None:
-        """Waits for a state of the station. The caller sets the deadline."""
-        while not holds():
-            await self._change.wait()
-
-    def owns_start(self, source: Source) -> bool:
-        return self._desk.owns_start(source)
 
     def scan(self, serial: str, recipe: str | int | None = None, who: str | None = None) -> None:
         try:
@@ -127,6 +48,7 @@ class Controller:
 
     def start(self, order: Order, began: Callable[[str], None] = lambda _: None) -> Awaitable[Result]:
         """Takes the station at once. A refusal is a result too, and a caller that goes away aborts nothing."""
+        self.on_order(order)
         self._desk.beating = self._monitor.beating()
         if not self.owns_start(order.source):
             return _now(refusal(order, Reason.NOT_START_OWNER, f"{self._desk.owner} starts the cycles here"))
@@ -229,7 +151,8 @@ class Controller:
             await asyncio.to_thread(self._store.require_space, self._min_free_mb)
             await self._admission.worker.ready()
         except Exception as error:
-            self._latch(_as_fault(error))
+            problem = named(error)
+            self._latch(problem if isinstance(problem, StationFault) else StationFault(str(problem)))
         self._connecting = False
         if not self._tripped:
             self.fault = None
@@ -265,7 +188,7 @@ class Controller:
             result = refusal(order, reason_of(problem), str(problem))
         finally:
             self._free()
-        self._noks.count(order, result)
+        self._noks.count(result)
         return self._end(result)
 
     async def _measure(self, prepare: Callable[[], Job]) -> Outcome:
@@ -283,7 +206,7 @@ class Controller:
                 self._end(result_of(cycle.result().record))
 
     def _end(self, result: Result) -> Result:
-        self._last = result
+        self._last = None if result.ok and self.fault else result  # a fault during the save: the PLC gets no OK
         if result.reason.is_fault and not self._connecting:  # else it is reset already
             self.trip(result.reason, result.message)
         self._monitor.recount()
@@ -301,26 +224,8 @@ class Controller:
         except StationFault as fault:
             log.error("not audited", who=who, action=action, cause=str(fault))
 
-    def _wake(self) -> None:
-        self._change.set()
-        self._change.clear()
-
-    def _changed(self) -> None:
-        self._wake()
-        for call in self._listeners:
-            try:
-                call()
-            except Exception:
-                log.exception("a listener failed")
-        self.events.status_changed()
-
 
 def _now(result: Result) -> Awaitable[Result]:
     future: asyncio.Future[Result] = asyncio.get_running_loop().create_future()
     future.set_result(result)
     return future
-
-
-def _as_fault(error: Exception) -> StationFault:
-    problem = named(error)
-    return problem if isinstance(problem, StationFault) else StationFault(str(problem))

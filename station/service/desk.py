@@ -29,11 +29,9 @@ class Desk:
 
     @property
     def owner(self) -> Source | None:
-        """Unless the config names one, a PLC owns Start for as long as it shows its heartbeat."""
-        return self._settings.start_owner or self.beating
-
-    def owns_start(self, source: Source) -> bool:
-        return self.owner in (None, source)
+        """Unless the config says otherwise, a PLC owns Start for as long as it shows its heartbeat."""
+        named = self._settings.start_owner
+        return None if named == "any" else named or self.beating
 
     @property
     def scanned(self) -> Scanned | None:

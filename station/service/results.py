@@ -1,9 +1,15 @@
 """What the line is told of a cycle."""
 
+import structlog
+
 from station.gauge.masters import KINDS, outcome
 from station.reasons import Reason
 from station.records.record import CycleRecord, Purpose, Verdict
 from station.service.orders import Order, Result
+
+_OF_THE_PART = (Reason.NONE, Reason.FAIL, Reason.INCONCLUSIVE, Reason.NOT_TESTED)
+
+log = structlog.get_logger()
 
 
 def result_of(record: CycleRecord) -> Result:
@@ -17,8 +23,9 @@ def result_of(record: CycleRecord) -> Result:
 
 
 def refusal(order: Order, reason: Reason, message: str) -> Result:
-    """What is no visible text is escaped, since a serial may be refused for just that."""
+    """Logged, since it leaves no record. A serial that is refused as no visible text is escaped."""
     serial = order.serial or ""
+    log.info("refused", source=order.source, serial=serial, code=reason.name, cause=message)
     return Result(serial if serial.isprintable() else ascii(serial)[1:-1], False, reason, message)
 
 
@@ -35,8 +42,9 @@ class NokRun:
             return ()
         return (f"{self._count} parts in a row were not OK: check the fixture and the process",)
 
-    def count(self, order: Order, result: Result) -> None:
-        if (result.record or order).purpose is Purpose.PRODUCTION and result.reason is not Reason.ABORTED:
+    def count(self, result: Result) -> None:
+        """A refusal, an abort or a station fault says nothing of the process: it leaves the count as it is."""
+        if result.record and result.record.purpose is Purpose.PRODUCTION and result.reason in _OF_THE_PART:
             self._count = 0 if result.ok else self._count + 1
 
     def clear(self) -> None:

@@ -13,7 +13,7 @@ class StationSettings(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
     name: str = Field(default_factory=socket.gethostname, min_length=1, max_length=80)
-    start_owner: Source | None = None  # None: any source, but not REST while a PLC shows its heartbeat
+    start_owner: Source | Literal["any"] | None = None  # None: any source, until a PLC shows its heartbeat
     scan_expiry_s: float = Field(default=60.0, gt=0)
     step_request_s: float = Field(default=60.0, gt=0)
     warn_after_noks: int = Field(default=3, ge=1)

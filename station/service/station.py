@@ -23,7 +23,7 @@ from station.service.alignment import GuidedAlignment
 from station.service.controller import Controller
 from station.service.events import EventHub
 from station.service.jobs import Jobs
-from station.service.lock import only_station
+from station.service.lock import keep_benches_apart, only_station
 from station.service.monitor import Monitor
 from station.service.plans import Plans
 from station.service.teaching import Teaching
@@ -74,6 +74,7 @@ async def open_station(
     spare_worker = spare_worker or partial(WorkerClient.of, config.worker, spare=True)
     line = make_line(config.bench, data_dir)
     with only_station(data_dir), logging_to(data_dir), Store(data_dir) as store:
+        keep_benches_apart(data_dir, line.bench.simulated)
         library = Library(store, data_dir)
         if not line.bench.simulated:
             withdraw_untouched(store)

@@ -1,16 +1,15 @@
 import json
 import os
 import subprocess
-import sys
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import pytest
 
+from benchmarks.served import COMMAND
 from station.cli.main import main
 
-COMMAND = [sys.executable, "-c", "from station.cli.main import main; raise SystemExit(main())"]
 TIMEOUT_S = 300
 RECIPE = """
 name = "small"  # a comment that must survive

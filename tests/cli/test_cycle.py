@@ -66,6 +66,7 @@ def test_a_recipe_with_only_a_mesh_gets_a_plain_plate_wherever_the_mesh_lies(cli
         (("export", "--format", "xml"), "invalid choice"),
         (("worker", "--bind", "nonsense"), "must look like"),
         ((), "name a command"),
+        (("serv",), "did you mean 'serve'"),
     ],
 )
 def test_bad_arguments(cli, args, cause):

@@ -8,7 +8,7 @@ import pytest
 from drivers.interfaces import InstrumentError
 from station.cycle.engine import Engine
 from station.cycle.events import Entered, Progress, StepBegan
-from tests.cycle.fakes import PROBLEM, FakeProbe, FakeWorker, job, turns
+from tests.cycle.fakes import PROBLEM, FakeProbe, FakeWorker, estimate, job, turns
 
 OUTPUTS = {"daq": "stop", "barkhausen": "off", "vibrometer": "park"}
 
@@ -62,6 +62,17 @@ async def test_an_abort_while_idle_does_not_touch_the_next_part(store):
     engine = Engine(store, None)
     engine.abort("stop was pressed")
     assert (await engine.run(job())).record.verdict == "pass"
+
+
+@pytest.mark.parametrize(("risk", "verdict"), [(1.0, "fail"), (0.0, "aborted")])
+async def test_an_abort_after_the_last_step_takes_back_a_pass_but_no_failure(store, risk, verdict):
+    def listen(event):
+        if isinstance(event, Entered) and event.state == "making safe":
+            engine.abort("stop was pressed")
+
+    engine = Engine(store, None, listen)
+    record = (await engine.run(job(FakeWorker(estimate(risk=risk))))).record
+    assert (record.verdict, record.risk) == (verdict, risk)
 
 
 async def test_an_aborted_cycle_keeps_what_it_measured(store):

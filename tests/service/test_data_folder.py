@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import pytest
 
+from station.errors import Conflict
 from station.reasons import Reason
 from station.revisions import activate
 from station.service import station as assembly
@@ -12,7 +13,7 @@ from tests.cycle.fakes import RECIPE_TOML, FakeWorker
 from tests.service.running import BY, order, running
 
 
-async def test_a_real_bench_runs_no_bundled_recipe_until_someone_activates_it(tmp_path, monkeypatch):
+async def test_a_real_bench_runs_no_bundled_recipe_until_it_is_activated_and_keeps_its_folder(tmp_path, monkeypatch):
     def called_real(*args, make_line=assembly.make_line):
         line = make_line(*args)
         line.bench = replace(line.bench, simulated=False)
@@ -28,6 +29,11 @@ async def test_a_real_bench_runs_no_bundled_recipe_until_someone_activates_it(tm
         activate(station.library, 2, 1, station.bench, BY, based_on=None)
     async with running(tmp_path, worker=FakeWorker()) as station:
         assert active() == ["compressor-cover"]
+
+    monkeypatch.undo()  # as when --config is forgotten
+    with pytest.raises(Conflict, match="belongs to a real bench"):
+        async with running(tmp_path, worker=FakeWorker()):
+            pass
 
 
 async def test_a_start_clears_away_the_folders_of_revisions_that_are_not_active(small, tmp_path):

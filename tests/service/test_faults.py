@@ -54,6 +54,18 @@ async def test_a_failed_save_gives_no_ok_and_latches(small, monkeypatch):
         assert sorted(record.verdict for record in station.store.records()) == ["aborted", "pass"]
 
 
+async def test_a_pass_that_is_stored_as_a_fault_comes_is_not_left_on_the_screen(small):
+    def trip_while_storing():
+        running = station.controller.status().running
+        if running and running.state == "storing" and not station.controller.fault:
+            station.controller.trip(Reason.PLC_SILENT, "no heartbeat")
+
+    async with small() as station:
+        station.controller.on_change(trip_while_storing)
+        assert (await station.controller.start(order("A"))).record.verdict == "pass"
+        assert (station.controller.mode, station.controller.status().last) == ("fault", None)
+
+
 async def test_a_full_disk_stops_the_station_before_the_part_is_excited(small, monkeypatch):
     async with small() as station:
         with monkeypatch.context() as patch:

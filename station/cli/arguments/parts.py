@@ -12,19 +12,22 @@ from station.cli.arguments.shared import (
     count_or_all,
 )
 
-TEACHING_POINTS = 150  # as in station.erp.taught, which is too slow to import for a help text
-
 
 def add(command: NewCommand) -> None:
     cycle = command("cycle", "test one part on the bench")
     add_recipe(cycle)
-    cycle.add_argument("--serial", required=True, metavar="S", help="the part's serial")
+    cycle.add_argument(
+        "--serial",
+        required=True,
+        metavar="S",
+        help="the part's serial; on the simulated bench an ending such as -loose-patch gives it that defect",
+    )
     add_conditions(cycle)
     cycle.add_argument(
         "--purpose",
         choices=("production", "master-good", "master-bad", "study"),
         default="production",
-        help="for a master, the exit status is 0 if its check holds",
+        help="a master or a study is no product; a master's exit status is 0 if its check holds",
     )
     add_real_time(cycle)
     add_verdict_options(cycle)
@@ -44,7 +47,7 @@ def add(command: NewCommand) -> None:
     live.add_argument("--serial", nargs="+", action="extend", metavar="S", help="measure these parts instead")
     live.add_argument("--parts", type=count, metavar="N", help="measure N parts, numbered by the station")
     teach.add_argument(
-        "--points", type=count, metavar="N", help=f"on each part on the bench (default: {TEACHING_POINTS})"
+        "--points", type=count, metavar="N", help="to measure on each part on the bench; more teach better"
     )
     teach.add_argument(
         "--known", type=Path, metavar="TABLE", help="the parts' hardness, dimensions and the like, by serial"

@@ -11,8 +11,8 @@ def add(command: NewCommand) -> None:
     demo.add_argument("--json", action="store_true", help="print only one line of JSON for each part")
     serve = command("serve", "run the station for the PLC, REST and the HMI")
     for parser in (demo, serve):
-        parser.add_argument("--port", type=_port, metavar="P", help="of REST and the HMI; 0 takes a free one")
-        parser.add_argument("--modbus-port", type=_port, metavar="M", help="of Modbus TCP; 0 takes a free one")
+        parser.add_argument("--port", type=_port, metavar="P", help="the port of REST and the HMI; 0 takes a free one")
+        parser.add_argument("--modbus-port", type=_port, metavar="M", help="the port of Modbus TCP; 0 takes a free one")
         add_real_time(parser)
 
 

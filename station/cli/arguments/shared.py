@@ -18,7 +18,9 @@ def common() -> argparse.ArgumentParser:
         metavar="DIR",
         help="folder of the records and the log (default: $STATION_DATA, else the user's data folder)",
     )
-    parser.add_argument("--config", type=Path, metavar="F", help="bench and worker (default: simulated)")
+    parser.add_argument(
+        "--config", type=Path, metavar="F", help="the station's config, a TOML file (default: a simulated bench)"
+    )
     return parser
 
 
@@ -55,7 +57,7 @@ def add_conditions(parser: argparse.ArgumentParser) -> None:
         metavar="NAME=VALUE",
         help="an operating condition, such as speed_rpm=3000",
     )
-    parser.add_argument("--batch", metavar="B")
+    parser.add_argument("--batch", metavar="B", help="the name of the parts' batch")
 
 
 def _name_and_value(text: str) -> tuple[str, str]:
