@@ -61,7 +61,7 @@ def load_config(path: Path | None) -> Config:
         if isinstance(bench := values.get("bench"), dict) and bench.get("kind") == "real":
             model = _RealConfig
         return Config(**dict(model.model_validate(values)))
-    except ValueError:
+    except (ValueError, RecursionError):
         # This puts the fault into words. It is slow to import, and the worker's start waits for the config.
         from station.recipe.loading import parse_toml
 

@@ -1,5 +1,6 @@
 """Opens a file, and names it in every error."""
 
+import io
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -20,5 +21,13 @@ def contents(path: str | Path, max_bytes: int = MAX_FILE_BYTES) -> Iterator[byte
         yield data
     except OSError as error:
         raise BadFile(f"{path}: {error.strerror}") from error
+    except MemoryError as error:
+        raise BadFile(f"{path}: too large for this computer's memory; export less") from error
     except BadFile as error:
         raise BadFile(f"{path}: {error}") from error
+
+
+def text_lines(data: bytes) -> Iterator[str]:
+    if b"\0" in data[:1000]:
+        raise BadFile("not UTF-8 text; save it as UTF-8")
+    return io.TextIOWrapper(io.BytesIO(data), encoding="utf-8-sig", errors="replace")

@@ -1,14 +1,15 @@
 """Finds the separator, the header and the decimal mark of a table whose columns may have any names."""
 
 import csv
-import io
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
 
+from drivers.recorded.contents import text_lines
 from drivers.recorded.scan import BadFile
+from drivers.recorded.workbook import is_workbook, worksheet
 
 SAMPLE_ROWS = 300  # the header lies among these
 
@@ -18,7 +19,7 @@ _NUMBER = re.compile(r"[+\-−]?(\d+[.,]?\d*|[.,]\d+)([eE][+\-]?\d+)?")
 # Meant as a number, if with a unit or thousands separators; its column is refused rather than overlooked. No date.
 _MEANT = re.compile(r"(?!\d\d?\.\d\d?\.\d+$)[+\-−(]?[\d.,'\s]*\d([eE][+\-]?\d+)?\D{0,4}")
 _THOUSANDS = re.compile(r"[+\-−]?[1-9]\d{0,2}[.,]\d{3}")
-_UNIT = re.compile(r"\[.*\]|\(.*\)|[-%1]?|[mkµuM]?(s|V|Hz|m|m/s|Pa|N|g)|dB\S*|rpm|deg|°C?|HV|HRC|seconds?|[Vv]olts?")
+_UNIT = re.compile(r"\[.*\]|\(.*\)|[-%1]?|[mkµμunM]?(s|V|Hz|m|m/s|Pa|N|g)|dB\S*|rpm|deg|°C?|HV|HRC|seconds?|[Vv]olts?")
 
 
 @dataclass(frozen=True)
@@ -29,17 +30,24 @@ class Table:
     foreign_mark: str  # of "." and ",", the one that is not this table's decimal mark
 
 
-def csv_table(data: bytes) -> Table:
-    def lines() -> Iterator[str]:
-        return io.TextIOWrapper(io.BytesIO(data), encoding="utf-8-sig", errors="replace")
-
-    if b"\0" in data[:1000]:
-        raise BadFile("not UTF-8 text; save it as CSV UTF-8")
-    separator = _separator([line for line in islice(lines(), SAMPLE_ROWS) if line.strip(" \t\n;,")])
-    return table(_cells(lines(), separator), "," if separator == ";" else ".")
+def find_table(data: bytes) -> Table:
+    """In CSV text, or in a workbook."""
+    if is_workbook(data):
+        return _table(enumerate(worksheet(data), start=1), ".")
+    separator = _separator([line for line in islice(text_lines(data), SAMPLE_ROWS) if line.strip(" \t\n;,")])
+    return _table(split_cells(text_lines(data), separator), "," if separator == ";" else ".")
 
 
-def table(rows: Iterable[Row], usual_mark: str) -> Table:
+def split_cells(lines: Iterable[str], separator: str, lines_before: int = 0) -> Iterator[Row]:
+    reader = csv.reader((line.strip("\n ") for line in lines), delimiter=separator, skipinitialspace=True)
+    try:
+        for row in reader:
+            yield lines_before + reader.line_num, [cell.strip() for cell in row]
+    except csv.Error as error:
+        raise BadFile(f"line {lines_before + reader.line_num}: {error}") from error
+
+
+def _table(rows: Iterable[Row], usual_mark: str) -> Table:
     """`usual_mark` is the decimal mark unless the numbers show otherwise."""
     filled = (row for row in rows if any(row[1]))
     sample = list(islice(filled, SAMPLE_ROWS))
@@ -92,15 +100,6 @@ def _separator(lines: list[str]) -> str:
     titles = [line for line in lines if not _NUMBER.fullmatch(line.strip())]
     one_column = titles and "," not in titles[-1] and titles[-1] != lines[-1]
     return ";" if one_column and any("," in line for line in later) else ","
-
-
-def _cells(lines: Iterable[str], separator: str) -> Iterator[Row]:
-    reader = csv.reader((line.strip("\n ") for line in lines), delimiter=separator, skipinitialspace=True)
-    try:
-        for row in reader:
-            yield reader.line_num, [cell.strip() for cell in row]
-    except csv.Error as error:
-        raise BadFile(f"line {reader.line_num}: {error}") from error
 
 
 def _width(cells: list[str]) -> int:

@@ -11,6 +11,8 @@ from drivers.arrays import Bools, Floats, Ints
 from drivers.recorded.scan import BadFile
 
 MAX_SIZE_M = 30.0  # a larger part is a small one whose millimetres were taken for metres
+MIN_SIZE_M = 0.003  # and a smaller one is a part whose metres were taken for millimetres
+MAX_PIECES = 10**7
 MAX_RELIEF = 1.25  # true over projected area of points that still count as nearly flat
 HOLE_SPACINGS = 2.5  # a triangle this much longer than its neighbours spans a hole
 
@@ -38,8 +40,8 @@ class Patches:
 def require_part_sized(nodes_m: Floats) -> None:
     if not np.isfinite(nodes_m).all():
         raise BadFile("a coordinate is NaN or infinite")
-    if (size_m := np.ptp(nodes_m, axis=0).max()) > MAX_SIZE_M:
-        raise BadFile(f"the surface would be {size_m:.4g} m across; state the unit of its coordinates")
+    if (size_m := np.ptp(nodes_m, axis=0).max()) and not MIN_SIZE_M <= size_m <= MAX_SIZE_M:
+        raise BadFile(f"the surface would be {size_m:.4g} m across; state the right unit of its coordinates")
 
 
 def share_elements(mesh: Mesh) -> Patches:
@@ -150,6 +152,10 @@ def _bisect(triangles: Floats, edge_m: float) -> Floats:
     """Halve longest edges until none exceeds `edge_m`. Unlike quartering, this is cheap on slivers."""
     done = []
     while len(triangles):
+        if len(triangles) + sum(map(len, done)) > MAX_PIECES:
+            raise BadFile(
+                f"the mesh is too long and thin for nodes {2 * edge_m:.2g} m apart; set a larger node_pitch_m"
+            )
         edges_m = _edges_m(triangles)
         small = edges_m.max(axis=1) <= edge_m
         done.append(triangles[small])

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from drivers.recorded.mesh import Patches
 
 MAX_VALUE = 1e12  # far above any vibration, and safe to square
+MAX_SCAN_VALUES = 50 * 10**6  # nodes times lines
 
 
 class BadFile(ValueError):
@@ -28,12 +29,19 @@ class Scan:
     ends_early: bool = False  # the nodes without data are the last ones, as in a file that was cut
     doubts: tuple[str, ...] = ()  # where the file contradicts itself; each rules out PASS
     phased: bool = True  # False if the file has room for no phase
+    rms: bool = False  # the file labels its values as RMS
 
 
 @dataclass(frozen=True, eq=False)
 class Modes:
     nodes_m: Floats  # (nodes, 3)
     shapes: Floats  # (nodes, 3, modes): translations along x, y and z
+
+
+def require_few_values(nodes: int, each: int) -> None:
+    """Nodes without data take memory too, so a small file can ask for any amount."""
+    if nodes * each > MAX_SCAN_VALUES:
+        raise BadFile(f"{nodes} nodes with {each} values each are over {MAX_SCAN_VALUES:,} in all; export less")
 
 
 def require_finite(values: Complexes | Floats, labels: np.ndarray, lines_hz: Floats) -> None:

@@ -1,20 +1,18 @@
 """A table of named columns, from CSV or Excel."""
 
-import io
 import re
-import zipfile
-from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import compress
+from itertools import compress, islice
 from pathlib import Path
 
 from drivers.arrays import Floats
 from drivers.recorded.cells import parse_numbers
 from drivers.recorded.contents import contents
-from drivers.recorded.layout import Row, csv_table, require_one_mark, table, without_unit
+from drivers.recorded.layout import find_table, require_one_mark, without_unit
 from drivers.recorded.scan import BadFile
 
-MAX_BYTES = 200 * 10**6  # of a workbook, also once unpacked
+MAX_BYTES = 200 * 10**6
+MAX_CELLS = 10**7
 _SUMMARY = re.compile(r"(?:(?:grand )?total|sum|mean|average|min|max):?", re.IGNORECASE)  # rows below the data
 
 
@@ -56,32 +54,15 @@ class Sheet:
 def read_sheet(path: str | Path) -> Sheet:
     """CSV, or the first worksheet of an .xlsx workbook."""
     with contents(path, MAX_BYTES) as data:
-        if Path(path).suffix.lower() == ".xls":
-            raise BadFile("the old Excel format is not read; save it as .xlsx or CSV")
-        found = table(_worksheet(data), ".") if data.startswith(b"PK\3\4") else csv_table(data)
-        body = list(found.rows)
+        found = find_table(data)
+        body = list(islice(found.rows, MAX_CELLS // len(found.titles)))
+        if not body or next(found.rows, None):
+            raise BadFile(f"the table must have a row below its header, and at most {MAX_CELLS:,} cells")
         while len(body) > 1 and _SUMMARY.fullmatch(body[-1][1][0]):
             body.pop()
         lines, rows = zip(*body, strict=True)
         numeric = tuple(compress(found.titles, found.numeric))
         return Sheet(str(path), found.titles, numeric, lines, tuple(zip(*rows, strict=True)), found.foreign_mark)
-
-
-def _worksheet(data: bytes) -> Iterator[Row]:
-    import openpyxl  # slow to import
-
-    try:
-        with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            if sum(entry.file_size for entry in archive.infolist()) > MAX_BYTES:
-                raise BadFile(f"the workbook unpacks to over {MAX_BYTES // 10**6} MB")
-        worksheet = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True).worksheets[0]
-        worksheet.reset_dimensions()  # some programs state too few rows
-        for line, row in enumerate(worksheet.values, start=1):
-            yield line, ["" if cell is None else str(cell).strip() for cell in row]
-    except BadFile:
-        raise
-    except Exception as error:  # openpyxl passes on whatever its parsers raise
-        raise BadFile("not a whole .xlsx workbook") from error
 
 
 def _plain(title: str) -> str:

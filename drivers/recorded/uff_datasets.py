@@ -1,8 +1,8 @@
 """A universal file as a list of datasets.
 
-pyuff decodes geometry, units and headers. Three things are done here instead, because pyuff loses data
-without a word: it ignores a last dataset that was cut off, checks no counts, and misreads binary
-functions whose abscissa is single precision beside a double-precision ordinate.
+pyuff decodes units and headers. The numbers are read here, because pyuff loses data without a word: it ignores a
+last dataset that was cut off, checks no counts, and misreads binary functions whose abscissa is single precision
+beside a double-precision ordinate. Nor does it read elements with over eight nodes.
 """
 
 import re
@@ -12,15 +12,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from pyuff.datasets import (
-    dataset_15,
-    dataset_55,
-    dataset_58,
-    dataset_164,
-    dataset_2411,
-    dataset_2412,
-    dataset_2414,
-)
+from pyuff.datasets import dataset_55, dataset_58, dataset_164, dataset_2414
 
 from drivers.arrays import Complexes, Floats, Ints
 from drivers.recorded.scan import BadFile
@@ -34,12 +26,9 @@ _HEADER_LINES = {55: 8, 58: 11, 2414: 13}
 COMPLEX, _DOUBLE = (5, 6), (4, 6)  # data type codes
 
 _DECODERS: dict[int, Callable[[bytes], dict[str, Any]]] = {
-    15: lambda block: dataset_15._extract15(block.translate(_EXPONENTS).decode("latin-1")),
     55: lambda block: dataset_55._extract55(block.decode(errors="replace")),
     58: lambda block: dataset_58._extract58(block, header_only=True),
     164: lambda block: dataset_164._extract164(block.decode(errors="replace")),
-    2411: lambda block: dataset_2411._extract2411(block.decode("latin-1")),
-    2412: lambda block: dataset_2412._extract2412(block.decode("latin-1")),
     2414: lambda block: dataset_2414._extract2414(block.decode(errors="replace") + "1\n0 0\n"),  # wants a node
 }
 
@@ -69,11 +58,12 @@ class Dataset:
         if fields["binary"]:
             rows = self._binary_rows()
         else:
-            rows = self._rows(1 + (fields["ord_data_type"] in COMPLEX) + (not fields["abscissa_spacing"]))
+            rows = self.rows(1 + (fields["ord_data_type"] in COMPLEX) + (not fields["abscissa_spacing"]))
         if len(rows) != fields["num_pts"]:
             raise self.damaged(f"it announces {fields['num_pts']} values and holds {len(rows)}")
         if fields["abscissa_spacing"]:
-            abscissa = fields["abscissa_min"] + np.arange(len(rows)) * fields["abscissa_inc"]
+            with np.errstate(all="ignore"):  # NaN and infinity are reported later
+                abscissa = fields["abscissa_min"] + np.arange(len(rows)) * fields["abscissa_inc"]
         else:
             abscissa, rows = rows[:, 0], rows[:, 1:]
         return abscissa, _as_complex(rows, fields["ord_data_type"])[:, 0]
@@ -84,7 +74,7 @@ class Dataset:
         count = fields["n_data_per_node" if self.kind == 55 else "number_of_data_values_for_the_data_component"]
         if count not in (1, 3, 6):
             raise self.damaged(f"it has {count} values at each node, where 1, 3 or 6 are expected")
-        rows = self._rows(1 + count * (1 + (fields["data_type"] in COMPLEX)))
+        rows = self.rows(1 + count * (1 + (fields["data_type"] in COMPLEX)))
         return self.labels(rows[:, 0]), _as_complex(rows[:, 1:], fields["data_type"])[:, :3]
 
     def labels(self, values: Floats) -> Ints:
@@ -92,7 +82,8 @@ class Dataset:
             raise self.damaged("node numbers are missing")
         return values.astype(np.int64)
 
-    def _rows(self, width: int) -> Floats:
+    def rows(self, width: int) -> Floats:
+        """The numbers of an ASCII dataset."""
         # A minus sign may fill the only space between two fixed-width numbers.
         text = bytes(self.body).translate(_EXPONENTS).replace(b"-", b" -").replace(b"E -", b"E-")
         try:
@@ -120,6 +111,8 @@ def split(data: bytes) -> list[Dataset]:
     view, at, last_55_bytes = memoryview(data), 0, -1
     while not _END.match(data, at):
         if not (opening := OPENING.match(data, at)):
+            if not datasets:
+                raise BadFile("not a universal file (UFF), which is ASCII or UTF-8 text that begins with a line of -1")
             raise BadFile(f"the file is truncated or damaged: dataset {len(datasets) + 1} does not begin with -1")
         kind, start = int(opening[2]), opening.end()
         for _ in range(_HEADER_LINES.get(kind, 0)):

@@ -1,17 +1,19 @@
 """Units, nodes, elements and mode shapes of a universal file."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from drivers.arrays import Floats, Ints
 from drivers.recorded.mesh import Mesh, Patches, require_part_sized
-from drivers.recorded.scan import BadFile, Modes
+from drivers.recorded.scan import BadFile, Modes, require_few_values
 from drivers.recorded.uff_datasets import Dataset
 
 AREA_VECTORS = "Node area vectors"  # names the dataset 55 with which `station export` states a surface
 _SHELLS = range(41, 97)  # element descriptors of membranes, plates and shells
+_BEAMS = range(11, 33)  # these have three more numbers before their nodes
 _NODES = (15, 2411)
 _FRAMES = (18, 2420)  # datasets that define local coordinate systems
 _MODAL_ANALYSES = (2, 3, 7)
@@ -63,12 +65,10 @@ def read_nodes(datasets: list[Dataset], length_m: float) -> Nodes:
     has_frames = any(dataset.kind in _FRAMES for dataset in datasets)
     tables = []
     for dataset in (d for d in datasets if d.kind in _NODES):
-        columns = [dataset.fields[key] for key in ("node_nums", "x", "y", "z", "disp_cs")]
-        if len(columns[0]) != len(columns[3]):
-            raise dataset.damaged("coordinates are missing")
-        if has_frames and dataset.kind == 15 and len(set(dataset.fields["def_cs"])) > 1:
+        rows = dataset.rows(7)  # label, the systems of its coordinates and of its directions, colour, x, y, z
+        if has_frames and dataset.kind == 15 and len(set(rows[:, 1])) > 1:
             raise BadFile("the nodes are in local coordinate systems; export them in the global one")
-        tables.append(np.column_stack([dataset.labels(np.asarray(columns[0])), *columns[1:]]))
+        tables.append(np.column_stack([dataset.labels(rows[:, 0]), rows[:, 4:], rows[:, 2]]))
     table = np.concatenate(tables)
     require_part_sized(table[:, 1:4] * length_m)
 
@@ -83,16 +83,10 @@ def read_nodes(datasets: list[Dataset], length_m: float) -> Nodes:
 
 def read_elements(datasets: list[Dataset], nodes: Nodes) -> Mesh | None:
     """The surface elements, if there are any. Beams and solids are left out."""
-    by_size: dict[int, dict[frozenset[int], list[int]]] = defaultdict(dict)
-    for dataset in (d for d in datasets if d.kind == 2412):
-        groups = [group for key, group in dataset.fields.items() if isinstance(key, int)]
-        for element in (element for group in groups for element in group):
-            labels = element["nodes_nums"]
-            if len(labels) != element["num_nodes"]:
-                raise dataset.damaged(f"element {element['element_nums']} lacks nodes, or has more than eight")
-            labels = list(dict.fromkeys(labels))  # a quad with a repeated node is a triangle
-            if element["fe_descriptor"] in _SHELLS and len(labels) >= 3:
-                by_size[len(labels)][frozenset(labels)] = labels  # an element listed twice counts once
+    by_size: dict[int, dict[tuple[int, ...], tuple[int, ...]]] = defaultdict(dict)
+    for dataset in (d for d in datasets if d.kind == 2412 and d.body):
+        for labels in _shells(dataset):
+            by_size[len(labels)][tuple(sorted(labels))] = labels  # an element listed twice counts once
     elements = [
         _around_edge(nodes.find(np.array(list(group.values())), "the elements"), nodes.positions_m)
         for group in by_size.values()
@@ -127,6 +121,7 @@ def read_mode_shapes(datasets: list[Dataset]) -> Modes:
         raise BadFile("no mode shapes: expected a modal analysis with translations (dataset 55 or 2414)")
     nodes = read_nodes(datasets, (read_units(datasets) or Units()).length_m)
     nodes.require_common_axes()
+    require_few_values(len(nodes.labels), 3 * len(modal))
     shapes = np.zeros((len(nodes.labels), 3, len(modal)))
     listed = np.zeros(len(nodes.labels), dtype=bool)
     for mode, (labels, values) in enumerate(modal):
@@ -137,6 +132,20 @@ def read_mode_shapes(datasets: list[Dataset]) -> Modes:
         shapes[index, :, mode] = (values * np.exp(-0.5j * np.angle(np.sum(values**2)))).real
         listed[index] = True
     return Modes(nodes.positions_m[listed], shapes[listed])
+
+
+def _shells(dataset: Dataset) -> Iterator[tuple[int, ...]]:
+    """The node labels of each surface element. A record has six numbers, of which the last counts the nodes."""
+    numbers, at = dataset.labels(dataset.rows(1)[:, 0]).tolist(), 0
+    while at < len(numbers):
+        number, descriptor, _, _, _, count = (numbers[at : at + 6] + [0] * 5)[:6]
+        first = at + (9 if descriptor in _BEAMS else 6)
+        at = first + count
+        if not 0 < count <= (8 if descriptor in _SHELLS else 64) or at > len(numbers):
+            raise dataset.damaged(f"element {number} lacks nodes, or has too many")
+        labels = tuple(dict.fromkeys(numbers[first:at]))  # a quad with a repeated node is a triangle
+        if descriptor in _SHELLS and len(labels) >= 3:
+            yield labels
 
 
 def _around_edge(elements: Ints, nodes_m: Floats) -> Ints:

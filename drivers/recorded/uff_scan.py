@@ -1,6 +1,7 @@
 """A scan from the datasets of a universal file."""
 
 import math
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,7 +9,7 @@ import numpy as np
 
 from drivers.arrays import Bools, Complexes, Floats, Ints
 from drivers.recorded.mesh import share_elements, span_points
-from drivers.recorded.scan import BadFile, Scan, require_finite
+from drivers.recorded.scan import BadFile, Scan, require_few_values, require_finite
 from drivers.recorded.uff_datasets import COMPLEX, Dataset
 from drivers.recorded.uff_geometry import (
     Nodes,
@@ -20,7 +21,7 @@ from drivers.recorded.uff_geometry import (
     require_geometry,
 )
 from drivers.recorded.uff_selection import QUANTITIES, Kind, select_motion
-from drivers.recorded.units import motion_unit
+from drivers.recorded.units import is_rms, motion_unit, seems_not_si
 
 _FORCES = (9, 13)  # quantity codes
 
@@ -41,6 +42,7 @@ def read_uff_scan(datasets: list[Dataset]) -> Scan:
     kind, chosen = select_motion(datasets)
     units = read_units(datasets)
     nodes = read_nodes(datasets, (units or Units()).length_m)
+    require_few_values(len(nodes.labels), chosen[0].fields.get("num_pts", len(chosen)))
     channels = _from_55(chosen, nodes, units) if kind.dataset == 55 else _from_58(chosen, kind, nodes, units)
 
     if not np.isfinite(channels.lines_hz).all():
@@ -77,6 +79,7 @@ def read_uff_scan(datasets: list[Dataset]) -> Scan:
         ends_early=kind.dataset == 58 and _ends_early(measured[keep], nodes.labels[keep]),
         doubts=channels.doubts,
         phased=all(each.fields["data_type" if kind.dataset == 55 else "ord_data_type"] in COMPLEX for each in chosen),
+        rms=not kind.transfer and is_rms(chosen[0].fields.get("ordinate_axis_units_lab", "")),
     )
 
 
@@ -144,7 +147,7 @@ def _one_of(known: Complexes | None, values: Complexes, where: str) -> Complexes
 
 
 def _si_scale(fields: dict[str, Any], kind: Kind, units: Units | None) -> tuple[float, str]:
-    """The factor to SI, and a doubt if dataset 164 and the function's own label disagree."""
+    """The factor to SI, and a doubt if the function's own label is unknown or disagrees with dataset 164."""
     system = units or Units()
     motion, reference, doubt = system.length_m, 1.0, ""
     if kind.transfer and fields["orddenom_spec_data_type"] in _FORCES:
@@ -153,8 +156,12 @@ def _si_scale(fields: dict[str, Any], kind: Kind, units: Units | None) -> tuple[
         reference = system.length_m
 
     label = fields["ordinate_axis_units_lab"]
-    quantity, labelled, per = motion_unit(label) or (kind.quantity, motion, None)
-    if quantity != kind.quantity:
+    if re.search(r"\bdB", f"{label} {fields['ordinate_axis_lab']}", re.IGNORECASE):
+        raise BadFile(f"node {fields['rsp_node']} is labelled in decibels; export linear values")
+    quantity, labelled, per = (known := motion_unit(label)) or (kind.quantity, motion, None)
+    if not known and seems_not_si(label):
+        doubt = f"the scan's unit {label!r} is not known; export it in a unit such as m/s"
+    elif quantity != kind.quantity:
         doubt = f"the scan's code says {kind.quantity.name.lower()}, but its label says {label!r}"
     elif not math.isclose(labelled, motion, rel_tol=1e-3):
         if units:

@@ -12,6 +12,9 @@ LENGTH_M = {"m": 1.0, "cm": 1e-2, "mm": 1e-3, "um": 1e-6, "nm": 1e-9, "in": 0.02
 STANDARD_GRAVITY_M_S2 = 9.80665
 _REFERENCES = {"n": 1.0, "kn": 1e3, "lbf": 4.4482216152605, "v": 1.0, "pa": 1.0}
 _MOTION = re.compile(rf"(?:({'|'.join(LENGTH_M)})(/s2|/s/s|/s)?|g)(?:/({'|'.join(_REFERENCES)}))?")
+_AMPLITUDE = re.compile(r"/?(?:rms|eff|peak|pk)$|(?<=g)'?s$")
+# Words of a label that is not in SI. U+FFFD is what becomes of a µ that was not saved as UTF-8.
+_NOT_SI = re.compile(r"\b(?:[cmun]m|in|inch|ips|mils?|ft|gn?|m?v|volts?|milli\w*|micro\w*|kn|lbf?)\b|\ufffdm")
 
 
 class Quantity(IntEnum):
@@ -35,10 +38,19 @@ def plain(unit: str) -> str:
 
 def motion_unit(unit: str) -> tuple[Quantity, float, float | None] | None:
     """The quantity, its unit in SI, and a transfer function's reference unit in SI; None if unknown."""
-    if not (match := _MOTION.fullmatch(plain(unit))):
+    if not (match := _MOTION.fullmatch(_AMPLITUDE.sub("", plain(unit)))):
         return None
     length, time, reference = match.groups()
     if length is None:
         return Quantity.ACCELERATION, STANDARD_GRAVITY_M_S2, _REFERENCES.get(reference)
     quantity = {None: Quantity.DISPLACEMENT, "/s": Quantity.VELOCITY}.get(time, Quantity.ACCELERATION)
     return quantity, LENGTH_M[length], _REFERENCES.get(reference)
+
+
+def is_rms(unit: str) -> bool:
+    return plain(unit).endswith(("rms", "eff"))
+
+
+def seems_not_si(unit: str) -> bool:
+    """For a label that `motion_unit` does not know."""
+    return bool(_NOT_SI.search(plain(unit)))

@@ -1,7 +1,9 @@
-"""Sampled channels from a WAV, TDMS, MAT or CSV file."""
+"""Sampled channels from a WAV, TDMS, MAT, CSV or Excel file."""
 
 import io
 import re
+import struct
+import zlib
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from itertools import compress, islice
@@ -12,17 +14,20 @@ import numpy as np
 from drivers.arrays import Floats
 from drivers.recorded.cells import parse_numbers
 from drivers.recorded.contents import contents
-from drivers.recorded.layout import csv_table, require_one_mark, without_unit
+from drivers.recorded.layout import find_table, require_one_mark, without_unit
 from drivers.recorded.scan import BadFile
+from drivers.recorded.units import plain
 
 MAX_BYTES = 10**9
 MAX_SAMPLES = 200 * 10**6  # over all channels
 MIN_SAMPLES = 100
-_CHUNK_ROWS = 20_000
+_CHUNK_ROWS = 2000
+_MAT_COMPRESSED = 15
 
-_TIME = re.compile(r"(?:t|time|zeit|seconds?|timestamp)(?:[\s_/\[(]+(?:in )?(s|sec|ms|us|µs|ns)[\])]?)?", re.I)
-_SECONDS = {"ms": 1e-3, "us": 1e-6, "µs": 1e-6, "ns": 1e-9}
-_MILLIVOLTS = re.compile(r"[\s_/\[(]mV[\])]?$", re.I)
+_TIME = re.compile(r"(?:t|time|zeit|seconds?|timestamp)(?:[\s_/\[(]+(?:in )?(?:[mµμun]?s|[mµμun]?sec)[\])]?)?", re.I)
+_UNIT = re.compile(r"[\[(](.*)[\])]$|[\s_/](\S?[sv]|\S*sec\w*|min)$", re.I)
+_SECONDS = {"": 1.0, "s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9}
+_VOLTS = {"mv": 1e-3, "uv": 1e-6, "kv": 1e3}
 _RATE = re.compile(r"fs|sr|(?:sampl(?:e|ing)_?)?(?:rate|freq(?:uency)?)(?:_?hz)?", re.I)
 
 
@@ -48,7 +53,7 @@ def read_waveform(path: str | Path, rate_hz: float | None = None) -> Waveform:
         suffix = Path(path).suffix.lower()
         try:
             found = _READERS.get(suffix, _csv)(data)
-        except BadFile:
+        except (BadFile, MemoryError):
             raise
         except Exception as error:  # the libraries pass on whatever their parsers raise
             raise BadFile(f"not a whole {suffix[1:].upper()} file ({error})") from error
@@ -71,6 +76,8 @@ def _wav(data: bytes) -> Waveform:
             raise BadFile("the file is shorter than its header says; is it truncated?")
         _require_size(file.frames * file.channels)
         channels = {str(i + 1): np.ascontiguousarray(each) for i, each in enumerate(file.read(always_2d=True).T)}
+        if len(channels["1"]) < file.frames:
+            raise BadFile("the file has fewer samples than its header says; is it truncated?")
         return Waveform(float(file.samplerate), channels, 1.0 if file.subtype.startswith("PCM") else None)
 
 
@@ -96,6 +103,8 @@ def _mat(data: bytes) -> Waveform:
 
     if data.startswith(b"MATLAB 7.3"):
         raise BadFile("MAT version 7.3 is not read; save it with -v7")
+    if _unpacked_bytes(data) > MAX_BYTES:
+        raise BadFile(f"the file unpacks to over {MAX_BYTES // 10**9} GB; export less")
     _require_size(sum(int(np.prod(shape)) for _, shape, _ in whosmat(io.BytesIO(data))))
     rate_hz, channels = 0.0, {}
     variables = list(loadmat(io.BytesIO(data), simplify_cells=True).items())
@@ -114,8 +123,23 @@ def _mat(data: bytes) -> Waveform:
     return Waveform(rate_hz, channels)
 
 
+def _unpacked_bytes(mat: bytes) -> int:
+    """Each compressed variable begins with its size. `whosmat` does not tell that of a struct."""
+    tag = struct.Struct({b"IM": "<II", b"MI": ">II"}.get(mat[126:128], ""))  # version 4 has neither, nor compression
+    total, at = 0, 128
+    while tag.size and at + tag.size <= len(mat):
+        kind, size = tag.unpack_from(mat, at)
+        at += tag.size
+        if kind == _MAT_COMPRESSED:
+            total += tag.unpack(zlib.decompressobj().decompress(mat[at : at + min(size, 4096)], tag.size))[1]
+        at += size
+    return total
+
+
 def _csv(data: bytes) -> Waveform:
-    table = csv_table(data)
+    table = find_table(data)
+    if garbled := [title for title in table.titles if _unit(title) in ("\ufffds", "\ufffdv")]:
+        raise BadFile(f"the unit of column {garbled[0]!r} is not UTF-8 text; save the file as UTF-8")
     if len(set(table.titles)) < len(table.titles):
         raise BadFile("two columns have the same name")
     chunks: dict[str, list[Floats]] = {title: [] for title in compress(table.titles, table.numeric)}
@@ -123,11 +147,18 @@ def _csv(data: bytes) -> Waveform:
         lines, rows = zip(*chunk, strict=True)
         for title, cells in compress(zip(table.titles, zip(*rows, strict=True), strict=True), table.numeric):
             require_one_mark(cells, lines, title, table.foreign_mark)
-            chunks[title].append(parse_numbers(cells, lines, title) * (1e-3 if _MILLIVOLTS.search(title) else 1))
+            chunks[title].append(parse_numbers(cells, lines, title) * _VOLTS.get(_unit(title), 1))
     return Waveform(0.0, {title: np.concatenate(parts) for title, parts in chunks.items()})
 
 
 _READERS: dict[str, Callable[[bytes], Waveform]] = {".wav": _wav, ".flac": _wav, ".tdms": _tdms, ".mat": _mat}
+
+
+def _unit(title: str) -> str:
+    """In its plain spelling; empty if the title names none."""
+    found = _UNIT.search(title)
+    unit = plain(found[1] or found[2] or "") if found else ""
+    return re.sub(r"onds?$", "", unit).replace("milli", "m").replace("micro", "u").replace("nano", "n")
 
 
 def _require_size(samples: int) -> None:
@@ -156,7 +187,9 @@ def _without_time(waveform: Waveform) -> Waveform:
     step = (times[-1] - times[0]) / (len(times) - 1)
     if not step > 0 or np.abs(times - np.linspace(times[0], times[-1], len(times))).max() > 0.75 * step:
         raise BadFile(f"the times in {name!r} are not evenly spaced: rows are missing, or have too few digits")
-    step *= _SECONDS.get((named[1] or "").lower(), 1.0) if named else 1.0
+    if step != 1 and _unit(name) not in _SECONDS:
+        raise BadFile(f"column {name!r} only ever rises, as time does, but its unit is none of s, ms, µs and ns")
+    step *= _SECONDS.get(_unit(name), 1.0)
     others = {title: samples for title, samples in waveform.channels.items() if title != name}
     if name == "1":  # without names, the signals count from 1
         others = {str(place): samples for place, samples in enumerate(others.values(), start=1)}

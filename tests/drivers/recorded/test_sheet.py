@@ -68,7 +68,7 @@ def test_what_cannot_be_read_is_named(tmp_path, text, message):
 
 
 def test_a_workbook_that_unpacks_too_far_is_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr("drivers.recorded.sheet.MAX_BYTES", 10**6)
+    monkeypatch.setattr("drivers.recorded.workbook.MAX_UNPACKED_BYTES", 10**6)
     with zipfile.ZipFile(tmp_path / "big.xlsx", "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("sheet.xml", bytes(2 * 10**6))
     with pytest.raises(BadFile, match="unpacks to over 1 MB"):
