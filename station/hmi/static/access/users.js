@@ -7,7 +7,7 @@ import { reload } from "../core/router.js";
 import { ROLES } from "../core/session.js";
 import { ask, tell } from "../ui/dialog.js";
 import { field } from "../ui/form.js";
-import { toast } from "../ui/notice.js";
+import { notice, toast } from "../ui/notice.js";
 import { table } from "../ui/table.js";
 import { checkRepeated, newPasswordFields } from "./passwords.js";
 
@@ -36,14 +36,17 @@ export default async function ({ root, signal }) {
         Object.entries(dialogs).map(([label, dialog]) => changing(label, () => dialog(item))),
       ),
   });
+  const madeBy = ({ name }) => tokens.filter((token) => token.created_by === name);
+  const userActions = actions({
+    "Change role": (user) => setRole(user, madeBy(user)),
+    "Set password": setPassword,
+    Remove: (user) => removeUser(user, madeBy(user)),
+  });
   const addedBy = { title: "By", class: "wrap", cell: (token) => token.created_by };
   fill(
     root,
     h("div.heading", h("h1", "Users"), changing("Add user", addUser)),
-    h(
-      "section.card",
-      table(columns(actions({ "Change role": setRole, "Set password": setPassword, Remove: removeUser })), users),
-    ),
+    h("section.card", table(columns(userActions), users)),
     h(
       "div.heading",
       h("div", h("h2", "API tokens"), h("p.muted", "For programs that use the REST API.")),
@@ -58,12 +61,19 @@ function addUser() {
   return ask({ title: "Add a user", submit: "Add", onSubmit }, nameField(), roleField(), newPasswordFields());
 }
 
-function setRole({ name, role }) {
+/** A program that uses one of them would stop. */
+function tokensAtStake(text, tokens) {
+  const listed = tokens.map(({ name, role }) => `${name} (${role})`).join(", ");
+  return listed !== "" && notice("warn", `${text}: ${listed}.`);
+}
+
+function setRole({ name, role }, tokens) {
   const onSubmit = (values) => api.put(path`/users/${name}/role`, values);
   return ask(
     { title: `Change the role of ${name}`, submit: "Change", onSubmit },
     roleField(role),
     h("p", "This signs the user out."),
+    tokensAtStake("Of the tokens that they made, those with a higher role are revoked", tokens),
   );
 }
 
@@ -79,11 +89,12 @@ function setPassword({ name }) {
   );
 }
 
-function removeUser({ name }) {
+function removeUser({ name }, tokens) {
   const onSubmit = () => api.delete(path`/users/${name}`);
   return ask(
     { title: `Remove ${name}?`, submit: "Remove", danger: true, onSubmit },
     h("p", "Records and the audit log keep the name."),
+    tokensAtStake("The tokens that they made are revoked", tokens),
   );
 }
 

@@ -4,7 +4,7 @@ import { api } from "../core/api.js";
 import { fill, h, redrawing, stylesheet } from "../core/dom.js";
 import { sentence } from "../core/format.js";
 import { stationChanged } from "../core/station.js";
-import { benchNotice } from "../recipes/bench.js";
+import { benchNotice } from "../ui/bench.js";
 import { ask } from "../ui/dialog.js";
 import { actionButton, notice } from "../ui/notice.js";
 import { jogCard } from "./jog.js";

@@ -10,6 +10,8 @@ export class ApiError extends Error {
   }
 }
 
+export const noAnswer = () => new ApiError(0, { message: "the station does not answer" });
+
 /** path`/users/${name}/role` escapes each value. */
 export const path = (parts, ...values) => String.raw({ raw: parts }, ...values.map(encodeURIComponent));
 
@@ -22,7 +24,7 @@ export function queryString(query = {}) {
 /** Also the `href` of a download. */
 export const url = (route, query) => `api/v1${route}${queryString(query)}`;
 
-/** A body is an object, sent as JSON, or FormData. Options: `query`, `signal`, `timeout_s` and `token`. */
+/** A body is sent as JSON. Options: `query`, `signal`, `timeout_s` and `token`. */
 export const api = {
   get: (route, options) => call("GET", route, undefined, options),
   post: (route, body, options) => call("POST", route, body, options),
@@ -31,14 +33,13 @@ export const api = {
 };
 
 /** With `token`, even a null one, the call neither uses nor changes this browser's login. */
-async function call(method, route, body, { query, signal, token, timeout_s } = {}) {
-  const upload = body instanceof FormData;
+async function call(method, route, body, { query, signal, token, timeout_s = TIMEOUT_S } = {}) {
   const headers = {};
-  if (body && !upload) headers["Content-Type"] = "application/json";
+  if (body) headers["Content-Type"] = "application/json";
   if (token) headers.Authorization = `Bearer ${token}`;
   const deadline = new AbortController();
   const stop = () => deadline.abort();
-  const timer = setTimeout(stop, 1000 * (timeout_s ?? (upload ? 20 : 1) * TIMEOUT_S));
+  const timer = setTimeout(stop, 1000 * timeout_s);
   signal?.addEventListener("abort", stop);
   let response, answer;
   try {
@@ -46,14 +47,14 @@ async function call(method, route, body, { query, signal, token, timeout_s } = {
     response = await fetch(url(route, query), {
       method,
       headers,
-      body: upload ? body : JSON.stringify(body),
+      body: JSON.stringify(body),
       credentials: token === undefined ? "same-origin" : "omit",
       signal: deadline.signal,
     });
     answer = response.status === 204 ? null : await response.json();
   } catch {
     signal?.throwIfAborted();
-    throw new ApiError(0, { message: "the station does not answer" });
+    throw noAnswer();
   } finally {
     clearTimeout(timer);
     signal?.removeEventListener("abort", stop);

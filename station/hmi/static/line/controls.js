@@ -32,10 +32,10 @@ export function controls({ signal }) {
 
   const drawRecipes = redrawing(recipe, (names) => {
     const kept = localStorage.getItem(KEPT_RECIPE);
-    // Another recipe never takes the place of one that was withdrawn.
-    const gone = kept ? !names.includes(kept) : !names.length;
+    // A real part is never judged by a recipe that nobody chose, nor by the successor of one that was withdrawn.
+    const chosen = kept ? names.includes(kept) : station.status?.simulated && names.length > 0;
     return [
-      gone && h("option", { value: "" }, "Choose a recipe"),
+      !chosen && h("option", { value: "" }, "Choose a recipe"),
       names.map((name) => h("option", { value: name, selected: name === kept }, name)),
     ];
   });

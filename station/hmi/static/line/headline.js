@@ -2,6 +2,7 @@
 // The first rule that applies wins, so a verdict shows only while nothing else does.
 
 import { sentence } from "../core/format.js";
+import { may } from "../core/session.js";
 import { plainPlace, plainReason, STEPS } from "../steps/index.js";
 import { DUE, look, PURPOSES } from "../ui/verdict.js";
 
@@ -113,7 +114,8 @@ function ready(status) {
       serial: scanned.serial,
       detail: "Scanned. Waiting for the line to start the test.",
     };
-  return { ...base, detail: NEXT[starter(status)] };
+  const who = starter(status);
+  return { ...base, detail: who === "plc" || may("operator") ? NEXT[who] : "Sign in to test parts." };
 }
 
 function verdict({ record }, part) {

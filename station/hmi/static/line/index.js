@@ -16,7 +16,7 @@ export default function ({ root, signal }) {
   const top = banner({ signal, usualSeconds: aside.usualSeconds });
   const middle = measurements({ signal });
   const strip = warnings();
-  root.classList.add("line");
+  root.classList.add("line-page");
   fill(root, h("div.line-main", top.element, strip.element, middle.element), aside.element, bottom.element);
 
   let frame = 0;

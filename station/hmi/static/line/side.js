@@ -2,7 +2,7 @@
 
 import { api } from "../core/api.js";
 import { h, redrawing } from "../core/dom.js";
-import { capital, cycleSeconds, percent, time } from "../core/format.js";
+import { capital, cycleSeconds, date, percent, time } from "../core/format.js";
 import { href } from "../core/router.js";
 import { station } from "../core/station.js";
 import { tell } from "../ui/dialog.js";
@@ -94,7 +94,7 @@ function recentPart(cycle) {
     { href: href(["cycle", cycle.id]) },
     h("span.line-recent-serial", cycle.serial),
     badge(cycle),
-    h("time", time(cycle.ended_at)),
+    h("time", date(cycle.ended_at) === date(Date.now()) ? time(cycle.ended_at) : date(cycle.ended_at)),
   );
 }
 

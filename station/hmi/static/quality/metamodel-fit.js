@@ -5,7 +5,8 @@ import { fill, h } from "../core/dom.js";
 import { field, form } from "../ui/form.js";
 import { jobProgress } from "../ui/job.js";
 import { searchQuery } from "../ui/search.js";
-import { card, formData } from "./parts.js";
+import { upload } from "../ui/upload.js";
+import { card } from "./parts.js";
 
 const METHODS = [
   ["bootstrap", "Bootstrap (quick)"],
@@ -23,7 +24,7 @@ export function fitForm({ recipe, show, signal }, mayCancel) {
   async function onSubmit({ table, from, to, ...options }) {
     const { since, until } = searchQuery({ from, to });
     const job = await (table
-      ? api.post("/metamodels/fit-table", formData({ table, ...options }), { signal })
+      ? upload("/metamodels/fit-table", { table, ...options }, { signal })
       : api.post(
           "/metamodels/fit-records",
           { recipe, since: since || null, until: until || null, ...options },

@@ -58,10 +58,3 @@ export function days(query, show) {
   const onkeydown = (event) => event.key === "Enter" && event.target.blur();
   return h("div.card.quality-days", { onkeydown }, day("from", "From"), day("to", "To"));
 }
-
-/** Without the empty values. */
-export function formData(values) {
-  const data = new FormData();
-  for (const [name, value] of Object.entries(values)) if (value != null && value !== "") data.append(name, value);
-  return data;
-}

@@ -4,11 +4,14 @@ import { api, path } from "../core/api.js";
 import { fill, h } from "../core/dom.js";
 import { count, number, percent, quantity, significant } from "../core/format.js";
 import { may } from "../core/session.js";
+import { station } from "../core/station.js";
+import { benchNotice } from "../ui/bench.js";
 import { ask } from "../ui/dialog.js";
 import { field, form } from "../ui/form.js";
 import { toast } from "../ui/notice.js";
 import { table } from "../ui/table.js";
-import { card, choice, figureCard, formData, headlines, remarks, sideBySide } from "./parts.js";
+import { upload } from "../ui/upload.js";
+import { card, choice, figureCard, headlines, remarks, sideBySide } from "./parts.js";
 
 const figure = (title, cell) => ({ title, class: "number", cell });
 const marked = (text, poor) => h("span", { class: poor && "quality-poor" }, text);
@@ -56,7 +59,7 @@ export default function ({ root, recipe, signal }) {
   async function evaluate({ table: file, since, serial, ...options }) {
     const query = { recipe, serial, since: since && new Date(since).toISOString(), ...options };
     const study = await (file
-      ? api.post("/gauge/study", formData({ table: file, ...options }), { signal })
+      ? upload("/gauge/study", { table: file, ...options }, { signal })
       : api.get("/gauge/study", { query, signal }));
     const choose = (check) =>
       evaluate({ table: file, since, serial, ...options, check, reference: null }).catch((error) =>
@@ -73,26 +76,32 @@ export default function ({ root, recipe, signal }) {
     field({ name: "reference", label: "Reference value", type: "number", placeholder: "For the bias" }),
     field({ name: "check", label: "Of the check" }),
   );
-  const upload = may("technician") && field({ name: "table", label: "Or a table (CSV or Excel)", type: "file" });
+  const sheet = may("technician") && field({ name: "table", label: "Or a table (CSV or Excel)", type: "file" });
   const actions =
-    may("technician") && h("button", { type: "button", onclick: () => takeReading(recipe) }, "Take a reading");
+    may("technician") && h("button", { type: "button", onclick: () => takeReading(recipe, signal) }, "Take a reading");
   fill(
     root,
-    h("section.card", form({ submit: "Evaluate", onSubmit: evaluate, actions }, h("p.muted", HELP), fields, upload)),
+    h("section.card", form({ submit: "Evaluate", onSubmit: evaluate, actions }, h("p.muted", HELP), fields, sheet)),
     result,
   );
 }
 
-async function takeReading(recipe) {
-  const onSubmit = ({ serial, batch }) =>
-    api.post("/start", { serial, recipe, batch: batch || null, purpose: "study", wait: true }, { timeout_s: 3600 });
+async function takeReading(recipe, signal) {
+  let asked = false;
+  function onSubmit({ serial, batch }) {
+    asked = true;
+    const order = { serial, recipe, batch: batch || null, purpose: "study", wait: true };
+    return api.post("/start", order, { timeout_s: 3600 }).finally(() => (asked = false));
+  }
   const started = await ask(
     { title: "Take a reading", submit: "Start", onSubmit },
     h("p", "Put the part in the fixture afresh for each reading."),
     field({ name: "serial", label: "Serial", required: true }),
     field({ name: "batch", label: "Operator", help: "Needed only if several share this login." }),
+    benchNotice(signal),
   );
   if (started) toast(`${started.result.serial}: ${started.result.message}`);
+  else if (asked && !signal.aborted && station.status.running?.purpose === "study") await api.post("/abort");
 }
 
 function report(study, recipe, choose, signal) {

@@ -29,12 +29,3 @@ export function refuse(name, message) {
 export function requireMeshUnit(file, unit) {
   if (/\.(stl|obj)$/i.test(file.name) && !unit) refuse("mesh_unit", "choose the unit in which the part was drawn");
 }
-
-/** The body of an upload. An array repeats its field, and what is empty is left out. */
-export function multipart(values) {
-  const body = new FormData();
-  for (const [name, value] of Object.entries(values)) {
-    for (const each of [value].flat()) if (each != null && each !== "") body.append(name, each);
-  }
-  return body;
-}

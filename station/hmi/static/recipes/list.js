@@ -5,7 +5,8 @@ import { fill, h } from "../core/dom.js";
 import { go, href } from "../core/router.js";
 import { field } from "../ui/form.js";
 import { table } from "../ui/table.js";
-import { askReason, multipart } from "./asking.js";
+import { upload } from "../ui/upload.js";
+import { askReason } from "./asking.js";
 import { hasUnsaved } from "./draft.js";
 import { stepNames } from "./form/schema.js";
 
@@ -53,7 +54,7 @@ export async function importRecipe(into) {
       title: "Import a recipe",
       text,
       submit: "Import",
-      onSubmit: (values) => api.post("/recipes/import", multipart({ ...values, based_on: into?.latest })),
+      onSubmit: (values) => upload("/recipes/import", { ...values, based_on: into?.latest }),
     },
     field({
       name: "file",

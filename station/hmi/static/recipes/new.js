@@ -4,7 +4,8 @@ import { api } from "../core/api.js";
 import { fill, h } from "../core/dom.js";
 import { go, href } from "../core/router.js";
 import { field, form } from "../ui/form.js";
-import { multipart, requireMeshUnit } from "./asking.js";
+import { upload } from "../ui/upload.js";
+import { requireMeshUnit } from "./asking.js";
 import { fieldOptions, loadSchema } from "./form/schema.js";
 
 const REASON = "New part type";
@@ -60,10 +61,7 @@ export async function showNew({ root, signal }) {
     if (source === "mesh") requireMeshUnit(file, values.mesh_unit);
     const saved = step
       ? await api.post("/recipes", { reason: REASON, toml: withoutSurface(values, step) })
-      : await api.post(
-          "/recipes/part-type",
-          multipart({ reason: REASON, file, part_type: JSON.stringify({ ...values, source }) }),
-        );
+      : await upload("/recipes/part-type", { reason: REASON, file, part_type: JSON.stringify({ ...values, source }) });
     go(["recipes", saved.number, step ? "tests" : "surface"]);
   }
   const actions = h("a.button", { href: href(["recipes"]) }, "Cancel");

@@ -9,8 +9,8 @@
 //   subtitle(record)     what its values are of
 //   details(record)      a further section's content
 
-import { position, quantity, sentence } from "../core/format.js";
-import { decimals, margin, worstFirst } from "../ui/checks.js";
+import { position, quantity, risk, sentence } from "../core/format.js";
+import { checkTone, decimals, margin, worstFirst } from "../ui/checks.js";
 import * as barkhausen from "./barkhausen.js";
 import * as erp from "./erp.js";
 import * as resonance from "./resonance.js";
@@ -27,6 +27,7 @@ export function worstCheck(part) {
 /** Why a part got its verdict, in plain words. */
 export function plainReason(part) {
   const { verdict, reason } = part.record;
+  if (verdict === "inconclusive") return closeCall(part) ?? sentence(reason);
   const beyond = worstFirst(allChecks(part)).filter((check) => margin(check)?.room < 0);
   if (verdict !== "fail" || !beyond.length) return sentence(reason);
   const mapped = erp.checks(part)[part.record.erp?.place?.band]?.name; // the words and the map tell of the same band
@@ -35,6 +36,14 @@ export function plainReason(part) {
   const by = { side, text: `${quantity(-room, worst.unit, decimals(worst))} ${side} the limit` };
   const others = beyond.length > 1 ? ` (and ${beyond.length - 1} more)` : "";
   return `${STEPS[worst.step].explain(worst, by)}${others}.`;
+}
+
+/** Only if nothing else stood in the way of a pass. */
+function closeCall(part) {
+  const [worst, ...others] = worstFirst(allChecks(part)).filter((check) => checkTone(check) !== "plain");
+  if (!worst || !margin(worst) || part.steps.some((step) => part.record[step].doubts?.length)) return null;
+  const more = others.length ? ` (and ${others.length} more)` : "";
+  return `Too close to call: ${worst.name} is ${margin(worst).side} its limit with a chance of ${risk(worst.risk)}${more}.`;
 }
 
 /** Where on the part to look, if the record says. */

@@ -6,7 +6,8 @@ import { sentence } from "../../core/format.js";
 import { reload } from "../../core/router.js";
 import { field } from "../../ui/form.js";
 import { notice } from "../../ui/notice.js";
-import { askReason, multipart, requireMeshUnit } from "../asking.js";
+import { upload } from "../../ui/upload.js";
+import { askReason, requireMeshUnit } from "../asking.js";
 import { section } from "../form/fields.js";
 import { regionEditor } from "../form/regions.js";
 import { fieldOptions } from "../form/schema.js";
@@ -63,10 +64,7 @@ async function uploadMesh(draft) {
     requireMeshUnit(files, mesh_unit);
     const surface = { ...draft.values.surface, width_m: null, height_m: null, mesh: files.name, mesh_unit };
     const values = JSON.stringify({ ...draft.values, surface });
-    return saving(
-      draft,
-      api.post(`${draft.route}/files`, multipart({ reason, files, values, based_on: draft.based_on })),
-    );
+    return saving(draft, upload(`${draft.route}/files`, { reason, files, values, based_on: draft.based_on }));
   }
   const saved = await askReason(
     {

@@ -12,6 +12,7 @@ import { bandTitle, UNSET_DB } from "../form/bands.js";
 import { stepName } from "../form/schema.js";
 import { same } from "../values.js";
 import { anyReport } from "./report.js";
+import { USUAL_PARTS } from "./ways.js";
 
 const LEAST_COVERAGE = 0.9;
 
@@ -77,6 +78,8 @@ function erpReport({ references, outliers, bands, leave_one_out: { points, cover
     column("Unusualness", (each) => number(each.unusualness, 2)),
   ];
   return [
+    references.length < USUAL_PARTS &&
+      notice("warn", `Fewer than ${USUAL_PARTS} parts tell the spread poorly, so good parts may miss these limits.`),
     coverage_95 !== null &&
       coverage_95 < LEAST_COVERAGE &&
       notice("warn", "The intervals held less often than they state. Teach more parts, or more points on each."),

@@ -6,13 +6,13 @@ import { count, significant } from "../../core/format.js";
 import { loadSurface } from "../../core/part.js";
 import { reload } from "../../core/router.js";
 import { station, stationChanged } from "../../core/station.js";
+import { benchNotice } from "../../ui/bench.js";
 import { ask } from "../../ui/dialog.js";
 import { field, form } from "../../ui/form.js";
 import { icon } from "../../ui/icons.js";
 import { jobProgress } from "../../ui/job.js";
 import { surfaceMap } from "../../ui/map/index.js";
 import { toast } from "../../ui/notice.js";
-import { benchNotice } from "../bench.js";
 
 export function runningJob(job, draft, needs, signal) {
   const [prompt, parts, title] = [h("div"), h("div.stack"), h("h2")];

@@ -5,14 +5,15 @@ import { h } from "../../core/dom.js";
 import { href, reload } from "../../core/router.js";
 import { field, form } from "../../ui/form.js";
 import { notice } from "../../ui/notice.js";
-import { multipart } from "../asking.js";
+import { upload } from "../../ui/upload.js";
 import { anyReport } from "./report.js";
 
 /** `last` is the recipe's newest job, if there is one. */
 export function trainingCard(draft, needs, last) {
   const { model, dimensions } = draft.values.resonance;
   const start = (route) => async (values) => {
-    await api.post(`${draft.revisionRoute}/${route}`, values.table && multipart(values));
+    const to = `${draft.revisionRoute}/${route}`;
+    await (values.table ? upload(to, values) : api.post(to));
     reload();
   };
   const builtIn = model.geometry

@@ -4,10 +4,11 @@ import { api } from "../../core/api.js";
 import { fill, h } from "../../core/dom.js";
 import { reload } from "../../core/router.js";
 import { field, form } from "../../ui/form.js";
-import { multipart, refuse } from "../asking.js";
+import { upload } from "../../ui/upload.js";
+import { refuse } from "../asking.js";
 import { stepName, stepNames } from "../form/schema.js";
 
-const USUAL_PARTS = 10;
+export const USUAL_PARTS = 10;
 const CHANNELS = {
   resonance: ["Microphone's channel", "Hammer's channel"],
   barkhausen: ["Pickup coil's channel", "Magnetiser's channel"],
@@ -51,7 +52,7 @@ function onTheBench(draft, needs) {
   const least = Math.max(...Object.values(needs.least_parts));
   async function onSubmit({ parts, points, known: file }) {
     if (parts < least || parts > needs.most_parts) refuse("parts", `it takes ${least} to ${needs.most_parts} parts`);
-    const known = file ? await api.post("/known-values", multipart({ file })) : {};
+    const known = file ? await upload("/known-values", { file }) : {};
     await api.post(`${draft.revisionRoute}/teach`, { parts, points, known });
     reload();
   }
@@ -86,16 +87,16 @@ function onTheBench(draft, needs) {
   );
 }
 
-function upload(draft, route, more, ...children) {
+function uploadForm(draft, route, more, ...children) {
   async function onSubmit(values) {
-    await api.post(`${draft.revisionRoute}/${route}`, multipart({ ...values, ...more }));
+    await upload(`${draft.revisionRoute}/${route}`, { ...values, ...more });
     reload();
   }
   return form({ submit: "Upload and teach", onSubmit }, children);
 }
 
 function fromScans(draft) {
-  return upload(
+  return uploadForm(
     draft,
     "teach-scans",
     {},
@@ -126,7 +127,7 @@ function fromRecordings(draft, needs, step) {
     field({ name: "rate_hz", label: "Sampling rate", type: "number", unit: "Hz", help: "For files that state none" }),
   ];
   const help = `WAV, TDMS, CSV or MAT. One file for each part, named by its serial; at least ${needs.least_parts[step]}`;
-  return upload(
+  return uploadForm(
     draft,
     "teach-recordings",
     { step },

@@ -86,10 +86,8 @@ export function surfaceMap({ title, signal, onPick }) {
       if (visible(point.position_m))
         drawPoint(pen, frame.project(point.position_m), point, live && point === points.at(-1));
     }
-    if (marker && visible(marker.position_m)) {
-      const radius = Math.max(14, Math.min(size.width, size.height) / 14);
-      drawMarker(pen, frame.project(marker.position_m), token(marker.tone ?? "active"), radius);
-    }
+    if (marker && visible(marker.position_m))
+      drawMarker(pen, frame.project(marker.position_m), token(marker.tone ?? "active"), size);
   }
 
   function pick({ offsetX, offsetY }) {

@@ -20,9 +20,13 @@ export function drawGlance(pen, [x, y]) {
   pen.fillRect(x - 1, y - 1, 2, 2);
 }
 
-export function drawMarker(pen, [x, y], colour, radius) {
-  ring(pen, x, y, radius, 8, "#fff");
-  ring(pen, x, y, radius, 4, colour);
+/** Smaller near the canvas's edge, so that it stays whole and on its place. */
+export function drawMarker(pen, [x, y], colour, { width, height }) {
+  const line = 4;
+  const room = Math.min(x, y, width - x, height - y) - line;
+  const radius = Math.max(line, Math.min(room, Math.max(14, Math.min(width, height) / 14)));
+  ring(pen, x, y, radius, 2 * line, "#fff");
+  ring(pen, x, y, radius, line, colour);
 }
 
 function ring(pen, x, y, radius, lineWidth, strokeStyle) {

@@ -6,6 +6,7 @@ const AXES = [
   [0, 0, 1],
 ];
 const SQUARE_ON = 0.95; // a part that faces an axis this well is seen along it, so that x and y stay level
+const MARGIN_PX = 18; // around the part, so that a marker on its edge is whole
 
 export const dot = (a, b) => a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
 const cross = (a, b) => [a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]];
@@ -54,7 +55,8 @@ export function framed(view, nodes, pitch_m, width, height) {
   });
   const [wide, tall, deep] = ranges.map(([low, high]) => high - low);
   const middle = ranges.map(([low, high]) => (low + high) / 2);
-  const scale = 0.94 * Math.min(width / (wide + pitch_m), height / (tall + pitch_m));
+  const margin = Math.min(MARGIN_PX, width / 6, height / 6);
+  const scale = Math.min((width - 2 * margin) / (wide + pitch_m), (height - 2 * margin) / (tall + pitch_m));
   const project = (position) => {
     const [x, y, z] = view.map((axis, i) => scale * (dot(position, axis) - middle[i]));
     return [width / 2 + x, height / 2 - y, z];

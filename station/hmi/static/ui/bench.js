@@ -4,7 +4,7 @@ import { api } from "../core/api.js";
 import { h, redrawing } from "../core/dom.js";
 import { sentence } from "../core/format.js";
 import { station, stationChanged } from "../core/station.js";
-import { actionButton, notice } from "../ui/notice.js";
+import { actionButton, notice } from "./notice.js";
 
 const REQUESTS = { 1: "Place the Barkhausen probe on the part.", 2: "Take the Barkhausen probe away." };
 
