@@ -10,28 +10,39 @@ import pickle
 import sys
 import threading
 import traceback
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from queue import SimpleQueue
-from typing import IO, Any, TypeVar
+from typing import Any, TypeVar
 
 from station.children import start_child, take_pipes
 from station.errors import BadInput, Conflict, StationFault
+from station.records.progress import Progress, unwatched
 from station.records.store import Store
 
 T = TypeVar("T")
-Progress = Callable[[float, str], None]  # the share that is done, and what is going on
 
 QUICK_S = 30.0
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
-_to_station: IO[bytes] | None = None  # set in a child only
+_report: Progress = unwatched
 
 
 def progress(share: float, message: str) -> None:
-    """For a function to say how far it is. Outside a child it does nothing."""
-    _send("progress", (share, message))
+    """For a function to say how far it is."""
+    _report(share, message)
+
+
+@contextmanager
+def reporting(report: Progress) -> Iterator[None]:
+    """Hands on what functions in this process say of their progress."""
+    global _report
+    _report = report
+    try:
+        yield
+    finally:
+        _report = unwatched
 
 
 class Analysis:
@@ -49,7 +60,7 @@ class Analysis:
             async with asyncio.timeout(deadline_s), self._turn:
                 if self._warm is None or self._warm.ended:
                     self._warm = self._start()
-                return await self._warm.call(function, args, lambda share, message: None)
+                return await self._warm.call(function, args, unwatched)
         except TimeoutError:
             raise _late(deadline_s) from None
 
@@ -136,17 +147,14 @@ class _Child:
             self._loop.call_soon_threadsafe(self._messages.put_nowait, message)
 
 
-def _send(kind: str, value: object) -> None:
-    if _to_station:
-        _to_station.write(pickle.dumps((kind, value)))
-        _to_station.flush()
-
-
 def _serve(data_dir: Path) -> None:
-    global _to_station
     reading, writing = take_pipes()
-    from_station, _to_station = os.fdopen(reading, "rb"), os.fdopen(writing, "wb")
+    from_station, to_station = os.fdopen(reading, "rb"), os.fdopen(writing, "wb")
     calls: SimpleQueue[bytes] = SimpleQueue()
+
+    def send(kind: str, value: object) -> None:
+        to_station.write(pickle.dumps((kind, value)))
+        to_station.flush()
 
     def follow() -> None:
         try:
@@ -161,12 +169,13 @@ def _serve(data_dir: Path) -> None:
         try:
             function, args = pickle.loads(call)
             store = store or Store(data_dir)
-            _send("result", function(store, *args))
+            with reporting(lambda share, message: send("progress", (share, message))):
+                send("result", function(store, *args))
         except (BadInput, StationFault) as error:
-            _send("error", error)
+            send("error", error)
         except Exception as error:
             traceback.print_exc()
-            _send("error", StationFault(f"unexpected {type(error).__name__}: {error}"))
+            send("error", StationFault(f"unexpected {type(error).__name__}: {error}"))
 
 
 if __name__ == "__main__":

@@ -8,8 +8,10 @@ from tempfile import TemporaryDirectory
 
 from pydantic import ValidationError
 
-from station.cli.status import Status
+from station.cli.progress import progress_bar
+from station.cli.status import Status, tell
 from station.errors import BadInput
+from station.recipe.atomic import replacing
 from station.records.export import export
 from station.records.queries import EVERYTHING, Filter
 from station.records.store import Store, has_records
@@ -19,16 +21,22 @@ def run(args: argparse.Namespace) -> Status:
     where = _filter(args)
     if (args.format == "uff") != (args.cycle is not None) or (args.cycle is not None and where != EVERYTHING):
         raise BadInput("--format uff goes with --cycle ID, and the other formats with the filters")
+    if args.output and args.output.exists():
+        raise BadInput(f"{args.output} exists already; name a new file")
     with ExitStack() as stack:
         # Where there are no records, an empty store elsewhere stands in, so that reading creates nothing.
         folder = args.data if has_records(args.data) else Path(stack.enter_context(TemporaryDirectory()))
         store = stack.enter_context(Store(folder))
+        out = stack.enter_context(replacing(args.output)) if args.output else sys.stdout.buffer
         if args.format == "uff":
             from station.records.uff import export_uff
 
-            sys.stdout.buffer.write(export_uff(store.record(args.cycle), store.measurements(args.cycle)))
+            out.write(export_uff(store.record(args.cycle), store.measurements(args.cycle)))
         else:
-            sys.stdout.buffer.writelines(export(store, where, args.format))
+            if not store.search(where, limit=1).items:
+                tell(f"no cycle in {args.data} matches" if folder == args.data else f"{args.data} holds no records")
+            with progress_bar(wanted=not out.isatty()) as progress:
+                out.writelines(export(store, where, args.format, progress))
     return Status.OK
 
 

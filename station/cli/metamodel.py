@@ -10,7 +10,9 @@ from station.analysis.metamodel import shelf
 from station.analysis.metamodel.answers import answer, describe
 from station.analysis.metamodel.fit import fit_records, fit_table, model_file
 from station.analysis.metamodel.messages import MAX_CYCLES, USUAL_CYCLES, Answer, Options, Question, Report
+from station.analysis.process import reporting
 from station.cli.display import Display, decibels, table
+from station.cli.progress import progress_bar
 from station.cli.status import Status, printable, tell
 from station.errors import BadInput
 from station.metamodel.prediction import Estimate
@@ -33,14 +35,14 @@ def run(args: argparse.Namespace) -> Status:
             if args.plot:
                 write_page(args.plot, predicted.figures.values())
         else:
-            described = describe(store, _fit(store, args, display).name if args.action == "fit" else args.name)
+            described = describe(store, _fit(store, args).name if args.action == "fit" else args.name)
             _show_report(described.report, display)
             if args.plot:
                 write_page(args.plot, described.figures.values())
     return Status.OK
 
 
-def _fit(store: Store, args: argparse.Namespace, display: Display) -> Report:
+def _fit(store: Store, args: argparse.Namespace) -> Report:
     named = {role: title for role in ("frequency", "level", "part") if (title := getattr(args, role))}
     if (args.since or args.until or args.last) if args.table else named:
         raise BadInput("--since, --until and --last go with --recipe; --frequency, --level and --part with a table")
@@ -53,7 +55,7 @@ def _fit(store: Store, args: argparse.Namespace, display: Display) -> Report:
     }
     options = parse_values(Options, given | {key: getattr(args, key) for key in ("method", "folds", "group_by")}, "fit")
     stated = model_file(options, str(args.model))
-    with display.working(f"fitting {options.name}"):
+    with progress_bar() as progress, reporting(progress):
         if args.table:
             stated = stated.model_copy(update={"columns": stated.columns.model_copy(update=named)})
             return fit_table(store, options, stated, args.table, args.table.name)

@@ -39,6 +39,8 @@ def register(store: Store, recipe: str, good: str, bad: str, who: str, reason: s
     serials: dict[Kind, str] = {"good": good, "bad": bad}
     for serial in serials.values():
         check_serial(serial)
+    if not reason.strip():
+        raise BadInput("new masters need a reason")
     if serial_key(good) == serial_key(bad):
         raise BadInput("the good master and the bad master must be different parts")
     recipe = encodable(recipe)

@@ -1,30 +1,23 @@
 """A data folder to and from one zip file."""
 
-import json
-import os
-import shutil
 import sqlite3
-import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import datetime
 from fnmatch import fnmatch
 from pathlib import Path
 from tempfile import TemporaryDirectory, mkdtemp
-from zipfile import BadZipFile, ZipFile
 
 from station.errors import BadInput, Conflict, StationFault
 from station.reasons import Reason
 from station.records import presence
+from station.records.archive import NEWER, pack, require_room, unpack
 from station.records.audit import add_entry
 from station.records.database import FILE_NAME
+from station.records.progress import Progress, unwatched
 from station.records.schema import REVISION
 from station.records.store import Store, has_records, require_records
-
-FORMAT = 1
-MANIFEST = "eol-station-backup.json"
-SPARE_BYTES = 500 * 10**6  # left free, since a running station may share the disk
 
 _DATABASE = (f"{FILE_NAME}-wal", f"{FILE_NAME}-shm", FILE_NAME)
 _CHECKOUTS = "revisions"  # made from the database, so those of another database must go
@@ -34,6 +27,7 @@ _LEFT_OUT = (
     _CHECKOUTS,
     presence.FOLDER,
     "*.lock",
+    "*.tmp",
     "*.log",
     "*.log.*",
     "plc/*-start.json",
@@ -48,7 +42,7 @@ class Restored:
     replaced: Path | None  # holds what the folder had in its place
 
 
-def back_up(folder: Path, file: Path) -> int:
+def back_up(folder: Path, file: Path, progress: Progress = unwatched) -> int:
     """Returns the number of cycles. The file appears whole or not at all, and only its owner may read it."""
     require_records(folder)
     if file.exists():
@@ -57,35 +51,33 @@ def back_up(folder: Path, file: Path) -> int:
         raise BadInput(f"there is no folder {file.parent}")
     if file.resolve().is_relative_to(folder.resolve()):
         raise BadInput(f"a backup belongs outside the data folder {folder}")
-    _require_room(file.parent, 2 * (folder / FILE_NAME).stat().st_size)  # the snapshot, and the zip made from it
+    require_room(file.parent, 2 * (folder / FILE_NAME).stat().st_size)  # the snapshot, and the zip made from it
 
     with Store(folder) as store, TemporaryDirectory(prefix=".backup-", dir=file.parent) as scratch:
         snapshot, zipped = Path(scratch, FILE_NAME), Path(scratch, "backup.zip")
-        with store.reading("copy the records") as connection, closing(sqlite3.connect(snapshot)) as copy:
-            source = connection.connection.driver_connection
-            assert source
-            source.backup(copy)
-            cycles = _cycles(copy)
-        with ZipFile(zipped, "w", strict_timestamps=False) as archive:
-            archive.writestr(MANIFEST, json.dumps({"format": FORMAT, "made_at": datetime.now(UTC).isoformat()}))
-            archive.write(snapshot, FILE_NAME)
-            for path in _other_files(folder):
-                archive.write(path, path.relative_to(folder))
-        _sync(zipped)
-        zipped.chmod(0o600)
+        _snapshot(store, snapshot, progress)
+        try:
+            cycles = _checked_cycles(snapshot, progress)
+        except sqlite3.Error as error:
+            message = f"the records in {folder} are damaged, and no backup of them could be restored: {error}"
+            raise StationFault(message, Reason.STORAGE_FAULT) from error
+        others = {path.relative_to(folder).as_posix(): path for path in _other_files(folder)}
+        pack(zipped, {FILE_NAME: snapshot} | others, progress)
         zipped.replace(file)
     return cycles
 
 
-def restore(file: Path, folder: Path, who: str, *, replace: bool = False) -> Restored:
+def restore(file: Path, folder: Path, who: str, progress: Progress = unwatched, *, replace: bool = False) -> Restored:
     """Verifies the whole backup before it moves anything, and deletes nothing."""
+    if not file.is_file():
+        raise BadInput(f"there is no file {file}")
     if not has_records(folder):
         folder.mkdir(parents=True, exist_ok=True)
     with presence.gate(folder):
         _require_nobody(folder)  # at once, and not only after minutes of unpacking
     with TemporaryDirectory(prefix="restoring-", dir=folder) as scratch:
         unpacked = Path(scratch)
-        cycles = _unpack(file, unpacked)
+        cycles = _unpack(file, unpacked, progress)
         with presence.gate(folder):
             _require_nobody(folder)
             if has_records(folder) and not replace:
@@ -103,28 +95,39 @@ def _other_files(folder: Path) -> Iterator[Path]:
             yield path
 
 
-def _unpack(file: Path, into: Path) -> int:
-    """Returns the number of cycles. Unpacking checks each member's checksum."""
-    if not file.is_file():
-        raise BadInput(f"there is no file {file}")
-    try:
-        with ZipFile(file) as archive:
-            if archive.getinfo(MANIFEST).file_size > 10**4 or json.loads(archive.read(MANIFEST))["format"] != FORMAT:
-                raise BadInput(f"{file} comes from a newer version of eol-station: upgrade first")
-            archive.getinfo(FILE_NAME)
-            members = [member for member in archive.infolist() if member.filename != MANIFEST and not member.is_dir()]
-            _require_room(into, sum(member.file_size for member in members))
-            for member in members:
-                path = Path(archive.extract(member, into))
-                _sync(path)
-                path.chmod(0o600)  # password hashes and private keys are among them
-        with closing(sqlite3.connect(into / FILE_NAME)) as database:
+def _snapshot(store: Store, file: Path, progress: Progress) -> None:
+    with store.reading("copy the records") as connection, closing(sqlite3.connect(file)) as copy:
+        source = connection.connection.driver_connection
+        assert source
+        _cycles(source)  # a first read fixes the moment; without it, each save would start the copy again
+        source.backup(copy, pages=2048, progress=lambda _, left, pages: progress(1 - left / pages, "copying"))
+
+
+def _checked_cycles(file: Path, progress: Progress) -> int:
+    """Raises sqlite3.Error unless the database is sound, and BadInput if it is too new."""
+    progress(0.0, "checking the database")
+    with closing(sqlite3.connect(file)) as database:
+        database.set_progress_handler(lambda: None, 10_000)  # Python hears Ctrl-C only while its own code runs
+        try:
             if (finding := database.execute("PRAGMA quick_check(1)").fetchone()[0]) != "ok":
                 raise sqlite3.DatabaseError(finding)
             if database.execute("SELECT version_num FROM alembic_version").fetchone()[0] > REVISION:
-                raise BadInput(f"{file} comes from a newer version of eol-station: upgrade first")
+                raise BadInput(NEWER)
             return _cycles(database)
-    except (BadZipFile, EOFError, KeyError, RuntimeError, TypeError, ValueError, sqlite3.Error, zlib.error) as error:
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode == sqlite3.SQLITE_INTERRUPT:
+                raise KeyboardInterrupt from None
+            raise
+
+
+def _unpack(file: Path, into: Path, progress: Progress) -> int:
+    """Returns the number of cycles."""
+    try:
+        unpack(file, into, progress)
+        if not (into / FILE_NAME).is_file():
+            raise ValueError("it holds no database")
+        return _checked_cycles(into / FILE_NAME, progress)
+    except (TypeError, ValueError, sqlite3.Error) as error:
         raise BadInput(f"{file} is damaged, or was not made by `station backup`: {error}") from error
 
 
@@ -166,18 +169,5 @@ def _move(names: Iterable[str], source: Path, target: Path) -> None:
         (source / name).rename(target / name)
 
 
-def _require_room(folder: Path, size: int) -> None:
-    if (free := shutil.disk_usage(folder).free) < size + SPARE_BYTES:
-        raise StationFault(
-            f"the disk of {folder} has {free // 10**6} MB free, and this needs {(size + SPARE_BYTES) // 10**6} MB",
-            Reason.STORAGE_FAULT,
-        )
-
-
 def _cycles(database: sqlite3.Connection) -> int:
     return database.execute("SELECT count(*) FROM cycles").fetchone()[0]
-
-
-def _sync(file: Path) -> None:
-    with file.open("rb+") as stream:
-        os.fsync(stream.fileno())

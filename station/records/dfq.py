@@ -5,7 +5,7 @@ stays with the limits that it was judged by.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import count
 
 from station.records.queries import Filter
@@ -16,12 +16,17 @@ from station.records.store import Store
 _LONGEST = {1001: 30, 1002: 80, 2001: 20, 2002: 80, 2142: 20, 6: 14, 9: 255, 14: 40}  # by key
 
 
-def dfq_lines(store: Store, where: Filter) -> Iterator[str]:
-    """Reads the cycles twice, since the file opens with the number of characteristics."""
-    # The format cannot tell a master or a reference from a product, so it holds one purpose.
+def one_population(store: Store, where: Filter) -> Filter:
+    """The format cannot tell a master or a simulated part from a product. Real parts go first, if there are any."""
     where = where.model_copy(update={"purpose": where.purpose or Purpose.PRODUCTION})
+    real = where.model_copy(update={"simulated": False})
+    return real if where.simulated is None and store.search(real, limit=1).items else where
+
+
+def dfq_lines(read: Callable[[Filter], Iterator[CycleRecord]], where: Filter) -> Iterator[str]:
+    """Reads the cycles twice, since the file opens with the number of characteristics."""
     parts: dict[str, dict[Characteristic, None]] = defaultdict(dict)
-    for record in store.records(where):
+    for record in read(where):
         for check in _results(record):
             parts[record.recipe][Characteristic.of(check)] = None
 
@@ -32,7 +37,7 @@ def dfq_lines(store: Store, where: Filter) -> Iterator[str]:
         index = {characteristic: next(numbers) for characteristic in characteristics}
         for characteristic, number in index.items():
             yield _lines(number, _description(characteristic, number))
-        for record in store.records(where.model_copy(update={"recipe": recipe})):
+        for record in read(where.model_copy(update={"recipe": recipe})):
             yield _values(record, index)
 
 

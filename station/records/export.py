@@ -5,17 +5,20 @@ import io
 import json
 import re
 from collections.abc import Iterable, Iterator
+from functools import partial
 from typing import Literal
 
-from station.records.dfq import dfq_lines
+from station.records.dfq import dfq_lines, one_population
+from station.records.progress import Progress, unwatched
 from station.records.queries import Filter
 from station.records.record import Check, CycleRecord
 from station.records.store import Store
 
-Format = Literal["json", "csv", "dfq"]
+Format = Literal["json", "csv", "csv-eu", "dfq"]
 FORMATS: dict[Format, str] = {
     "json": "application/x-ndjson",
     "csv": "text/csv; charset=utf-8",
+    "csv-eu": "text/csv; charset=utf-8",
     "dfq": "text/plain; charset=windows-1252",
 }
 
@@ -54,16 +57,20 @@ _CHECK_COLUMNS = (
     "upper_limit",
     "check_risk",
 )
-# Where the decimal mark is a comma, a spreadsheet starts a new cell after each semicolon too.
-_FORMULA_START = re.compile(r'(?:^|(?<=;))(?=[\s\x00"]*[=+\-@＝＋－＠])|^(?=[\t\r])')
+# A spreadsheet that expects the other delimiter starts a new cell after each of those.
+_FORMULA_START = {
+    delimiter: re.compile(rf'(?:^|(?<={other}))(?=[\s\x00"]*[=+\-@＝＋－＠])|^(?=[\t\r])')
+    for delimiter, other in ((",", ";"), (";", ","))
+}
 
 
-def export(store: Store, where: Filter, format: Format) -> Iterator[bytes]:
+def export(store: Store, where: Filter, format: Format, progress: Progress = unwatched) -> Iterator[bytes]:
     """Oldest first."""
+    read = store.records if progress is unwatched else partial(_counted, store, progress)
     if format == "dfq":
-        return (text.encode("cp1252") for text in dfq_lines(store, where))
-    lines = csv_lines if format == "csv" else json_lines
-    return (text.encode() for text in lines(store.records(where)))
+        return (text.encode("cp1252") for text in dfq_lines(read, one_population(store, where)))
+    lines = json_lines(read(where)) if format == "json" else csv_lines(read(where), european=format == "csv-eu")
+    return (text.encode() for text in lines)
 
 
 def json_lines(records: Iterable[CycleRecord]) -> Iterator[str]:
@@ -71,30 +78,44 @@ def json_lines(records: Iterable[CycleRecord]) -> Iterator[str]:
     return (record.to_json() + "\n" for record in records)
 
 
-def csv_lines(records: Iterable[CycleRecord]) -> Iterator[str]:
+def csv_lines(records: Iterable[CycleRecord], european: bool = False) -> Iterator[str]:
     """One row for each check, and one for a cycle that has none."""
-    yield _csv([_CYCLE_COLUMNS + _CHECK_COLUMNS])
+    delimiter = ";" if european else ","
+    cell = partial(_cell, delimiter=delimiter)
+    # Without the byte order mark, Excel takes the file for the Windows code page.
+    yield "\ufeff" * european + _csv([_CYCLE_COLUMNS + _CHECK_COLUMNS], delimiter)
     for record in records:
         fields = record.model_dump(mode="json", include=set(_CYCLE_COLUMNS))
         fields["notes"] = " ".join(record.notes)
         fields["conditions"] = json.dumps(record.conditions, ensure_ascii=False) if record.conditions else None
-        cycle = [_cell(fields[name]) for name in _CYCLE_COLUMNS]
-        checks = [_check_cells(check) for check in record.checks] or [[None] * len(_CHECK_COLUMNS)]
-        yield _csv(cycle + check for check in checks)
+        if european:
+            for name in ("started_at", "ended_at"):
+                fields[name] = f"{getattr(record, name).astimezone():%Y-%m-%d %H:%M:%S}"
+        cycle = [cell(fields[name]) for name in _CYCLE_COLUMNS]
+        checks = [[*map(cell, _check_values(check))] for check in record.checks] or [[None] * len(_CHECK_COLUMNS)]
+        yield _csv((cycle + check for check in checks), delimiter)
 
 
-def _csv(rows: Iterable[Iterable[object]]) -> str:
+def _counted(store: Store, progress: Progress, where: Filter) -> Iterator[CycleRecord]:
+    total = store.counts(where).total
+    for done, record in enumerate(store.records(where)):
+        progress(done / max(total, done + 1), f"read {done} of {total} cycles")
+        yield record
+
+
+def _csv(rows: Iterable[Iterable[object]], delimiter: str) -> str:
     text = io.StringIO(newline="")
-    csv.writer(text).writerows(rows)
+    csv.writer(text, delimiter=delimiter).writerows(rows)
     return text.getvalue()
 
 
-def _check_cells(check: Check) -> list[object]:
+def _check_values(check: Check) -> tuple[object, ...]:
     interval = check.ci95 or (None, None)
-    limits = check.lower_limit, check.upper_limit
-    return [_cell(v) for v in (check.step, check.name, check.value, check.unit, *interval, *limits, check.risk)]
+    return check.step, check.name, check.value, check.unit, *interval, check.lower_limit, check.upper_limit, check.risk
 
 
-def _cell(value: object) -> object:
+def _cell(value: object, delimiter: str) -> object:
     """An apostrophe makes a spreadsheet take text as text. Numbers, negative ones too, stay numbers."""
-    return _FORMULA_START.sub("'", value) if isinstance(value, str) else value
+    if isinstance(value, str):
+        return _FORMULA_START[delimiter].sub("'", value)
+    return str(value).replace(".", ",") if delimiter == ";" and isinstance(value, float) else value

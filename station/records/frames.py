@@ -1,10 +1,12 @@
 """A cycle's Measurements to and from rows: its samples, its field map, and its surface, which cycles share."""
 
 import hashlib
-from collections.abc import Sequence
+import zlib
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import lru_cache
 
+import numpy as np
 from sqlalchemy import Connection, Table, select
 
 from station.codec import pack, unpack
@@ -12,6 +14,8 @@ from station.erp.fieldmap import FieldMap
 from station.erp.surface import Surface
 from station.records.measurements import Measurements
 from station.records.schema import cycles, field_maps, frames, surfaces
+
+MAP_STEP_DB = 0.125  # of a thinned map; a power of two, so that half precision holds each multiple exactly
 
 
 def write_measurements(connection: Connection, cycle: int, measurements: Measurements) -> None:
@@ -39,12 +43,31 @@ def read_measurements(connection: Connection, cycle: int) -> Measurements | None
 
 def read_field_map(connection: Connection, cycle: int) -> FieldMap | None:
     packed = _read(connection, field_maps, cycle=cycle)
-    return unpack(FieldMap, packed) if packed else None
+    if not packed:
+        return None
+    plain = packed[0].startswith(b"{")  # as it was saved; thinning compresses each frame
+    return unpack(FieldMap, packed if plain else [zlib.decompress(frame) for frame in packed])
 
 
-def delete_samples(connection: Connection, cycle: int) -> None:
-    connection.execute(frames.delete().filter_by(cycle=cycle))
+def shrunk_map(connection: Connection, cycle: int) -> list[bytes]:
+    """The map's frames at a third of their size. Only rounded levels compress, and an uncertainty is rounded up."""
+    if not (whole := read_field_map(connection, cycle)):
+        return []
+    departure_db = None if whole.departure_db is None else _in_steps(whole.departure_db, np.round)
+    level_db, sd_db = _in_steps(whole.level_db, np.round), _in_steps(whole.sd_db, np.ceil)
+    return [*map(zlib.compress, pack(replace(whole, level_db=level_db, sd_db=sd_db, departure_db=departure_db)))]
+
+
+def thin_measurements(connection: Connection, cycle: int, small_map: Sequence[bytes]) -> None:
+    for table in (frames, field_maps):
+        connection.execute(table.delete().filter_by(cycle=cycle))
+    if small_map:
+        _write(connection, field_maps, small_map, cycle=cycle)
     connection.execute(cycles.update().filter_by(number=cycle).values(raw=False))
+
+
+def _in_steps(values_db: np.ndarray, rounded: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+    return (rounded(values_db.astype(float) / MAP_STEP_DB) * MAP_STEP_DB).astype(np.float16)
 
 
 @lru_cache(maxsize=4)

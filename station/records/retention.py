@@ -1,14 +1,16 @@
-"""Thinning: old cycles lose their raw spectra, and keep their record and field map."""
+"""Room on the disk. Thinning takes the raw spectra of old cycles, and keeps their record and field map."""
 
 import asyncio
 from datetime import UTC, datetime, timedelta
 
 import structlog
-from sqlalchemy import select, text
+from sqlalchemy import func, select, text
 
 from station.errors import StationFault
+from station.records import frames, search
 from station.records.audit import add_entry
-from station.records.frames import delete_samples
+from station.records.progress import Progress, unwatched
+from station.records.queries import Filter
 from station.records.schema import cycles, to_us
 from station.records.settings import MAX_AGE_DAYS, RecordsSettings
 from station.records.store import Store
@@ -19,14 +21,24 @@ PAUSE_S = 0.015  # between two cycles: longer than a waiting writer sleeps, so t
 log = structlog.get_logger()
 
 
-async def thin(store: Store, older_than_days: int, who: str) -> int:
+def weekly_bytes(store: Store) -> int:
+    """About what the cycles of the last seven days take up, each counted at the mean size of a stored cycle."""
+    with store.reading("measure the records") as connection:
+        recent = search.count(connection, Filter(since=datetime.now(UTC) - timedelta(days=7))).total
+        stored = connection.scalar(select(func.max(cycles.c.number))) or 1
+        size: int = connection.scalar(text("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"))
+    return size * recent // stored
+
+
+async def thin(store: Store, older_than_days: int, who: str, progress: Progress = unwatched) -> int:
     """Returns how many cycles it thinned. Each is a transaction of its own, so it may be stopped at any time."""
     before = datetime.now(UTC) - timedelta(days=min(older_than_days, MAX_AGE_DAYS))
-    count = 0
-    while await asyncio.to_thread(_thin_one, store, before, None if count else who):
-        count += 1
+    numbers = await asyncio.to_thread(_unthinned, store, before)
+    for done, number in enumerate(numbers):
+        progress(done / len(numbers), f"thinned {done} of {len(numbers)} cycles")
+        await asyncio.to_thread(_thin_one, store, number, before, None if done else who)
         await asyncio.sleep(PAUSE_S)
-    return count
+    return len(numbers)
 
 
 async def keep_thinning(store: Store, settings: RecordsSettings) -> None:
@@ -39,14 +51,18 @@ async def keep_thinning(store: Store, settings: RecordsSettings) -> None:
         await asyncio.sleep(EVERY_S)
 
 
-def _thin_one(store: Store, before: datetime, audit_as: str | None) -> bool:
-    oldest = select(cycles.c.number).where(text("raw = 1"), cycles.c.started_us < to_us(before)).limit(1)
+def _unthinned(store: Store, before: datetime) -> list[int]:
+    old = select(cycles.c.number).where(text("raw = 1"), cycles.c.started_us < to_us(before))
+    with store.reading("find the old cycles") as connection:
+        return list(connection.scalars(old.order_by(cycles.c.started_us)))
+
+
+def _thin_one(store: Store, number: int, before: datetime, audit_as: str | None) -> None:
+    with store.reading("read the field map") as connection:  # so that no save waits for the compressor
+        small_map = frames.shrunk_map(connection, number)
     with store.transaction("thin the measurements") as connection:
-        if (number := connection.scalar(oldest)) is None:
-            return False
-        delete_samples(connection, number)
+        frames.thin_measurements(connection, number, small_map)
         if audit_as is not None:
             add_entry(connection, audit_as, "records.thin", "raw spectra", f"before {before:%Y-%m-%d %H:%M} UTC")
         for _ in range(connection.exec_driver_sql("PRAGMA freelist_count").scalar_one()):
             connection.exec_driver_sql("PRAGMA incremental_vacuum(1)")  # Python runs one step of it, whatever it asks
-    return True

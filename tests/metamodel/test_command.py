@@ -12,10 +12,12 @@ from benchmarks.noise import BANDS_HZ, mean_db
 from station.analysis.metamodel.answers import answer, describe
 from station.analysis.metamodel.file import ColumnsSection
 from station.analysis.metamodel.messages import Question
+from station.analysis.metamodel.records import read_cycles
 from station.analysis.metamodel.table import read_table
 from station.cli.main import main
 from station.errors import BadInput
 from station.metamodel import nuts
+from station.records.queries import Filter
 from station.records.record import BandRecord, Check, CycleRecord, ErpRecord
 from station.records.store import Store
 
@@ -167,6 +169,18 @@ def test_the_stations_own_cycles_are_fitted(station, spectra, tmp_path):
     found = station("predict", "motor", "--condition", "speed_rpm=2500", "load=50", "--batch", "C", "--json")
     assert "any new batch" in found["outside"][0]
     assert "no recent production cycle" in station("fit", "--recipe", "pump", status=2)
+
+
+def test_the_overall_level_is_no_band_and_a_cycle_without_bands_is_passed_over(tmp_path):
+    made = cycle(0, [70] * 10)
+    overall = made.erp.bands[0].model_copy(update={"high_hz": made.erp.bands[-1].high_hz, "overall": True})
+    total = Check(step="erp", name="overall", value=80, unit="dB", risk=0)
+    erp = made.erp.model_copy(update={"bands": (*made.erp.bands, overall)})
+    with Store(tmp_path) as store:
+        store.save(made.model_copy(update={"erp": erp, "checks": (*made.checks, total)}))
+        store.save(cycle(1, [70] * 10, verdict="fail").model_copy(update={"erp": None, "checks": ()}))
+        source = read_cycles(store, Filter(recipe="motor"), 10, ColumnsSection())
+    assert (source.data.level_db.tolist(), len(source.limits_db)) == ([70] * 10, 10)
 
 
 def test_a_cycle_takes_its_conditions_from_the_command_line(capsys):

@@ -1,14 +1,21 @@
 import os
+import sqlite3
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, suppress
+from types import SimpleNamespace
 from zipfile import ZipFile
 
 import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 
 from station.cli.main import main
-from station.errors import BadInput, Conflict
-from station.records.backup import MANIFEST, back_up, restore
+from station.errors import BadInput, Conflict, StationFault
+from station.records.archive import MANIFEST, unpack
+from station.records.backup import back_up, restore
 from station.records.database import FILE_NAME
+from station.records.progress import unwatched
 from station.records.store import Store, read_records
 
 
@@ -123,3 +130,61 @@ def test_a_damaged_backup_changes_nothing(folder, backup, damage):
     with pytest.raises(BadInput, match="is damaged"):
         restore(backup, folder, "tom", replace=True)
     assert (sorted(folder.rglob("*")), ids(folder)) == (before, ["first"])
+
+
+def test_a_mutated_archive_gives_its_own_files_or_a_clear_error(tmp_path_factory):
+    file = tmp_path_factory.mktemp("zip") / "backup.zip"
+    with ZipFile(file, "w") as archive:
+        archive.writestr(MANIFEST, '{"format": 1, "files": 1}')
+        archive.writestr("taught/a", "model")
+    sound = file.read_bytes()
+
+    @settings(max_examples=150, deadline=None, derandomize=True, suppress_health_check=list(HealthCheck))
+    @given(st.dictionaries(st.integers(0, len(sound) - 1), st.integers(0, 255), min_size=1, max_size=3))
+    def mutate(changes):
+        file.write_bytes(bytes(changes.get(place, byte) for place, byte in enumerate(sound)))
+        into = tmp_path_factory.mktemp("into")
+        with suppress(ValueError, StationFault):  # damaged, or said to be larger than the disk
+            unpack(file, into, unwatched)
+            assert [path.read_text() for path in into.rglob("*") if path.is_file()] == ["model"]
+
+    mutate()
+
+
+def test_a_member_cannot_leave_the_folder(tmp_path, backup):
+    with ZipFile(backup, "a") as archive:
+        archive.writestr("../../escaped", "")
+    with pytest.raises(BadInput, match="outside the data folder"):
+        restore(backup, tmp_path / "new", "tom")
+    assert not list(tmp_path.rglob("escaped"))
+
+
+def test_a_backup_larger_than_the_disk_is_refused_before_it_is_unpacked(tmp_path, backup, monkeypatch):
+    monkeypatch.setattr("shutil.disk_usage", lambda _: SimpleNamespace(free=500 * 10**6 + 1000))
+    with pytest.raises(StationFault, match="500 MB free"):
+        restore(backup, tmp_path / "new", "tom", lambda *_: pytest.fail("it began to unpack"))
+
+
+def test_damaged_records_are_found_when_they_are_backed_up(tmp_path, folder):
+    with closing(sqlite3.connect(folder / FILE_NAME)) as database:
+        ((page,),) = database.execute("SELECT rootpage FROM sqlite_master WHERE name = 'details'")
+    with (folder / FILE_NAME).open("rb+") as file:
+        file.seek(4096 * (page - 1))
+        file.write(b"ruined")
+    with pytest.raises(StationFault, match="are damaged"):
+        back_up(folder, tmp_path / "backup.zip")
+    assert [path.name for path in tmp_path.iterdir()] == ["data"]
+
+
+@pytest.mark.parametrize("during", ["copying", "checking", "writing", "unpacking"])
+def test_an_interruption_leaves_nothing_behind(tmp_path, folder, during):
+    def stop(share, message):
+        if message.startswith(during):
+            raise KeyboardInterrupt
+
+    before, file = sorted(folder.rglob("*")), tmp_path / "backup.zip"
+    with pytest.raises(KeyboardInterrupt):
+        back_up(folder, file, stop)
+        restore(file, folder, "tom", stop)
+    assert sorted(folder.rglob("*")) == before
+    assert sorted(tmp_path.iterdir()) == [file] * (during == "unpacking") + [folder]

@@ -46,6 +46,13 @@ def test_each_value_stays_with_its_recipe_and_limits(store, make_record, dfq):
     assert characteristics(dfq(Filter(purpose="master-bad"))[0].get_part(0)) == [("low", 80, [2])]
 
 
+def test_simulated_parts_never_stand_among_real_ones(store, make_record, dfq):
+    for value, simulated in (70.0, False), (71.0, True):
+        store.save(make_record(checks=[level(value)], simulated=simulated))
+    assert characteristics(dfq()[0].get_part(0)) == [("low", 80, [70])]
+    assert characteristics(dfq(Filter(simulated=True))[0].get_part(0)) == [("low", 80, [71])]
+
+
 def test_a_value_has_its_local_time_batch_and_serial(store, make_record, dfq):
     moment = datetime(2026, 3, 20, 5, 30, 7, tzinfo=UTC)
     store.save(make_record(started_at=moment, serial="Gehäuse 7", batch="B7"))

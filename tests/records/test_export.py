@@ -3,6 +3,8 @@ import io
 import json
 import math
 import tracemalloc
+from contextlib import nullcontext
+from datetime import datetime
 
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -96,6 +98,34 @@ def test_csv_has_the_cycles_circumstances(make_record):
     assert json.loads(row["conditions"]) == {"speed_rpm": 1500}
 
 
+def test_the_european_form_is_what_such_a_spreadsheet_opens(store, make_record, tmp_path, capfd):
+    store.save(record := make_record(-3.5, serial="Gehäuse;1.5", batch="=1,=2"))
+    command = ["export", "--data", str(store.folder), "--format", "csv-eu", "--output", str(tmp_path / "shift.csv")]
+    assert main(command) == 0
+    text = (tmp_path / "shift.csv").read_bytes().decode()
+    assert text.startswith("\ufeffid;serial;")
+    (row,) = csv.DictReader(io.StringIO(text), delimiter=";")
+    assert (row["serial"], row["batch"], row["software_version"]) == ("Gehäuse;1.5", "'=1,'=2", "1.2.3")
+    assert (row["value"], row["upper_limit"], row["check_risk"]) == ("-3,5", "88,0", "0,0001")
+    assert datetime.strptime(row["started_at"], "%Y-%m-%d %H:%M:%S").astimezone() == record.started_at
+    assert main(command) == 2
+    assert "exists already" in capfd.readouterr().err
+
+
+def test_an_export_says_how_far_it_is_and_leaves_no_file_if_stopped(store, make_record, tmp_path, monkeypatch):
+    def stop_half_way(share, message):
+        if share:
+            assert (share, message) == (0.5, "read 1 of 2 cycles")
+            raise KeyboardInterrupt
+
+    store.save(make_record())
+    store.save(make_record())
+    monkeypatch.setattr("station.cli.export.progress_bar", lambda wanted: nullcontext(stop_half_way))
+    (folder := tmp_path / "out").mkdir()
+    assert main(["export", "--data", str(store.folder), "--output", str(folder / "cycles.json")]) == 3
+    assert list(folder.iterdir()) == []
+
+
 def test_the_command_takes_the_filters(store, make_record, capfd):
     for serial, verdict, day in ("A1", "pass", 1), ("A2", "fail", 1), ("A3", "fail", 9), ("B4", "fail", 9):
         store.save(make_record(serial=serial, verdict=verdict, started_at=f"2026-03-0{day}T12:00Z"))
@@ -119,5 +149,6 @@ def test_bad_options_are_named(store, capfd, options, message):
 
 def test_exporting_creates_nothing(tmp_path, capfd):
     assert main(["export", "--data", str(tmp_path), "--format", "csv"]) == 0
-    assert capfd.readouterr().out.startswith("id,serial,")
+    out, err = capfd.readouterr()
+    assert out.startswith("id,serial,") and "holds no records" in err
     assert list(tmp_path.iterdir()) == []

@@ -111,8 +111,11 @@ def test_an_interrupted_migration_leaves_no_half_schema(tmp_path, sql, monkeypat
 
 def test_a_database_from_a_newer_version_is_refused(tmp_path, sql, store):
     sql("UPDATE alembic_version SET version_num = '9999'")
+    store.close()
+    before = (tmp_path / FILE_NAME).read_bytes()
     with pytest.raises(StationFault, match="newer version"):
         Store(tmp_path)
+    assert (tmp_path / FILE_NAME).read_bytes() == before
 
 
 def test_unusable_folders_name_their_cause(tmp_path):

@@ -1,6 +1,7 @@
 """Spectra from the station's own cycles."""
 
 import math
+from itertools import islice
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from station.metamodel.data import FREQUENCY, Data, codes
 from station.metamodel.terms import MAX_LEVELS
 from station.records.queries import Filter
 from station.records.record import CycleRecord, Purpose
+from station.records.schema import serial_key
 from station.records.series import Series
 from station.records.store import Store
 
@@ -24,12 +26,13 @@ def read_cycles(store: Store, where: Filter, last: int, stated: ColumnsSection) 
     newest = _newest(store, where)
     series = store.series(where.model_copy(update={"simulated": newest.simulated}), last)
     assert newest.erp
-    in_db = [check for check in newest.checks if (check.step, check.unit) == ("erp", "dB")]
+    bands = [band for band in newest.erp.bands if not band.overall]  # which comes last, and has no frequency
+    in_db = [check for check in newest.checks if (check.step, check.unit) == ("erp", "dB")][: len(bands)]
     places = {(check.step, check.name): place for place, check in enumerate(series.checks)}
     if not all((check.step, check.name) in places for check in in_db):
         raise BadInput(f"none of the last {last} cycles of {where.recipe} got a verdict")
     levels_db = series.values[:, [places[check.step, check.name] for check in in_db]]
-    middles_hz = [_middle_hz(band.low_hz, band.high_hz) for band in newest.erp.bands]
+    middles_hz = [_middle_hz(band.low_hz, band.high_hz) for band in bands]
 
     judged = np.array([verdict.judges_part for verdict in series.verdicts]) & np.isfinite(levels_db).any(axis=1)
     conditions, notes = _conditions(series, judged, stated)
@@ -49,19 +52,18 @@ def read_cycles(store: Store, where: Filter, last: int, stated: ColumnsSection) 
     if not len(cycle):
         raise BadInput(f"no cycle of {where.recipe} has a verdict and all of {', '.join(conditions)}")
     columns = {FREQUENCY: np.array(middles_hz)[band]} | {name: values[cycle] for name, values in conditions.items()}
-    parts = codes(np.array([serial.strip().casefold() for serial in series.serials]))[cycle]
-    limits = {hz: b.limit_db for hz, b in zip(middles_hz, newest.erp.bands, strict=True) if b.limit_db is not None}
+    parts = codes(np.array([serial_key(serial) for serial in series.serials]))[cycle]
+    limits = {hz: b.limit_db for hz, b in zip(middles_hz, bands, strict=True) if b.limit_db is not None}
     description = f"{np.sum(usable)} cycles of {where.recipe}"
     return Source(description, Data(columns, levels_db[cycle, band], parts), limits, tuple(notes), newest.simulated)
 
 
 def _newest(store: Store, where: Filter) -> CycleRecord:
     """It gives the bands and their limits."""
-    judged = [each for each in store.search(where, limit=500).items if each.verdict.judges_part]
-    record = store.record(judged[0].id) if judged else None
-    if not (record and record.erp and record.erp.bands):
-        raise BadInput(f"the recipe {where.recipe!r} has no recent production cycle with band levels")
-    return record
+    for record in islice(store.records(where, newest_first=True), 500):
+        if record.verdict.judges_part and record.erp and record.erp.bands:
+            return record
+    raise BadInput(f"the recipe {where.recipe!r} has no recent production cycle with band levels")
 
 
 def _middle_hz(low_hz: float | None, high_hz: float | None) -> float:

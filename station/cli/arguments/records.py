@@ -9,7 +9,13 @@ from station.cli.arguments.shared import NewCommand, count
 
 def add(command: NewCommand) -> None:
     export = command("export", "write the stored cycles to standard output")
-    export.add_argument("--format", choices=("json", "csv", "dfq", "uff"), default="json", help="default: %(default)s")
+    export.add_argument(
+        "--format",
+        choices=("json", "csv", "csv-eu", "dfq", "uff"),
+        default="json",
+        help="csv-eu has semicolons and decimal commas; dfq is for Q-DAS (default: %(default)s)",
+    )
+    export.add_argument("--output", type=Path, metavar="FILE", help="a new file, in place of standard output")
     export.add_argument("--cycle", metavar="ID", help="for uff: the cycle whose points are written")
     only = export.add_argument_group("filters")
     only.add_argument("--serial", metavar="S")
