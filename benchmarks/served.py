@@ -6,7 +6,7 @@ import sys
 import time
 from contextlib import suppress
 from pathlib import Path
-from typing import Self
+from typing import IO, Self
 
 import psutil
 
@@ -17,12 +17,13 @@ STOP_S = 60.0
 class Served:
     """On free ports at first, and on the same ones after each restart."""
 
-    def __init__(self, folder: Path, *options: str) -> None:
+    def __init__(self, folder: Path, *options: str, stderr: IO[str] | None = None) -> None:
         self.url = ""
-        self.modbus_port = 0
+        self.modbus_port = self.opcua_port = 0
         self.setup_code: str | None = None
         self.options = options
         self._folder = folder
+        self._stderr = stderr
         self._http_port = 0
 
     def __enter__(self) -> Self:
@@ -34,7 +35,7 @@ class Served:
         with self._process:
             self._process.terminate()
             try:
-                self._process.wait(STOP_S)
+                self.status = self._process.wait(STOP_S)
             finally:
                 self._process.kill()
 
@@ -42,7 +43,7 @@ class Served:
         ports = ("--port", str(self._http_port), "--modbus-port", str(self.modbus_port))
         self._launched_s = time.perf_counter()
         command = [*COMMAND, "serve", "--data", str(self._folder), *self.options, *ports]
-        self._process = subprocess.Popen(command, stdout=subprocess.PIPE, text=True)
+        self._process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=self._stderr, text=True)
 
     def until_ready(self) -> float:
         """Returns the seconds since the launch."""
@@ -52,6 +53,8 @@ class Served:
                 self.url, self._http_port = http[1], int(http[2])
             elif modbus := re.match(r"PLC over modbus: \S+:(\d+)", line):
                 self.modbus_port = int(modbus[1])
+            elif opcua := re.match(r"PLC over opcua: \S+:(\d+)", line):
+                self.opcua_port = int(opcua[1])
             elif setup := re.search(r"#setup=(\S+)", line):
                 self.setup_code = setup[1]
             elif line.startswith(("Ready", "FAULT")):
