@@ -28,6 +28,7 @@ NAMES = (
     "envelope_width",  # at half height, as a share of the packet
     POSITION,  # the field at the envelope's peak, as a share of its amplitude; known only with the excitation
 )
+GAIN = np.array([name.endswith("_db") for name in NAMES], float)  # how each moves with a decibel more of gain
 ENVELOPE_POINTS = 128
 _LEVELS = 32
 _SEGMENT_S = 3.2e-4  # of the spectrum, whose lines are then about 3 kHz apart

@@ -8,8 +8,9 @@ import numpy as np
 
 from drivers.arrays import Floats, Ints
 from station.barkhausen.belief import Belief
+from station.barkhausen.contact import gap_db
 from station.barkhausen.features import Reading, in_common
-from station.barkhausen.masters import Window, novelty, require_contact, windows
+from station.barkhausen.masters import Window, novelty, windows
 from station.barkhausen.regression import Prior, Regression, regress
 
 _WINDOW_TITLES = {
@@ -56,6 +57,7 @@ class Assessor:
     prior: Prior
     window_sd: float
     features: int  # how many of them the readings have: one less without the excitation
+    unseen_gap_db: float = 0.0  # allowed for where the flux cannot tell. A window holds the masters' own gaps
 
     @cached_property
     def readings(self) -> list[Reading]:
@@ -73,11 +75,11 @@ class Assessor:
 
     def assess(self, reading: Reading) -> Assessment:
         """Raises NotTested if the probe was lifted off."""
-        require_contact(self.readings, reading)
+        lost_db = gap_db(self.readings, reading, self.unseen_gap_db if self.limits else 0.0)
         reading = reading.first(len(self.readings[0].mean))
         if not self.limits:
-            return Assessment({limit: window.belief(reading) for limit, window in self.windows.items()}, None)
-        beliefs = {limit: model.predict(reading) for limit, (model, _) in self.regressions.items()}
+            return Assessment({limit: window.belief(reading, lost_db) for limit, window in self.windows.items()}, None)
+        beliefs = {limit: model.predict(reading, lost_db) for limit, (model, _) in self.regressions.items()}
         return Assessment(beliefs, novelty(self.readings, reading))
 
 

@@ -17,7 +17,7 @@ from scipy.special import softmax
 
 from drivers.arrays import Floats, Ints
 from station.barkhausen.belief import Belief
-from station.barkhausen.features import Reading
+from station.barkhausen.features import GAIN, Reading
 
 Prior = Literal["evidence", "kl", "least-squares"]
 
@@ -41,13 +41,15 @@ class Regression:
     dof: float
     widening: float = 1.0  # what predictions for specimens that were left out call for
 
-    def predict(self, reading: Reading) -> Belief:
+    def predict(self, reading: Reading, gap_db: float = 0.0) -> Belief:
+        """`gap_db` is how much of the noise a gap under the probe may have taken."""
         offset = reading.mean - self.centre
         own_var = float(self.weights @ reading.covariance @ self.weights)
         # The residual already holds what the references' packets left of their own spread.
         unpooled = max(own_var, self.packet_var) / reading.packets - self.packet_var / self.packets
         variance = self.widening**2 * (self.residual_var + offset @ self.covariance @ offset) + max(unpooled, 0.0)
-        return Belief(self.label + float(offset @ self.weights), float(np.sqrt(variance)), self.dof)
+        allowance = gap_db * float(self.weights @ GAIN[: len(offset)])
+        return Belief(self.label + float(offset @ self.weights), float(np.sqrt(variance)), self.dof, allowance)
 
 
 def regress(

@@ -1,50 +1,27 @@
 """`station barkhausen`."""
 
 import argparse
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
 
-from station.cli import lesson
-from station.cli.display import Display
-from station.cli.host import start_host
-from station.cli.recordings import RecordedStep, inspect_files
-from station.cli.runtime import test_files
+from station.cli.recordings import inspect_files, judge_files, teach_files
 from station.cli.status import Status
-from station.cycle.barkhausen.files import Channels, read_pool, read_recording
+from station.cycle.barkhausen.files import read_recording
 from station.cycle.barkhausen.procedure import prepare
-from station.cycle.barkhausen.step import STEP, RecordedBarkhausenStep, reading_of
-from station.cycle.job import Job
-from station.cycle.known import read_known
-from station.cycle.teaching import Lesson, check_serials
+from station.cycle.recordings import Channels
 from station.errors import BadInput
 from station.recipe.barkhausen import MAX_PACKETS, BarkhausenSpec
 from station.recipe.loading import load_recipe
 
 
 def run(args: argparse.Namespace) -> Status:
-    channels = Channels(args.pickup, args.excitation, args.rate)
     if args.action == "inspect":
-        return inspect_files(args, lambda path: _describe(args, path, channels))
-
+        return inspect_files(args, partial(_describe, args))
     loaded = load_recipe(args.recipe)
-    procedure = prepare(loaded, args.data)
-    if args.action == "teach":
-        check_serials([path.stem for path in args.parts])
-        known = read_known(args.known) if args.known else {}
-        readings = {path.stem: reading_of(read_pool(path, procedure.spec, channels).record()) for path in args.parts}
-        learnt = procedure.learn_readings(readings, known, simulated=False)
-        lesson.show(Display(args.json), loaded, Lesson({STEP: learnt}), limits_accepted=False)
-        return Status.OK
-
-    def job(path: Path) -> Job:
-        step = RecordedBarkhausenStep(read_pool(path, procedure.spec, channels), procedure.assess)
-        return Job(path.stem, loaded, (RecordedStep(procedure, step),), str(path.absolute()))
-
-    procedure.require_taught()
-    with start_host(args.config, with_worker=False) as host:
-        return test_files(args, host, args.parts, job)
+    return (teach_files if args.action == "teach" else judge_files)(args, loaded, prepare(loaded, args.data))
 
 
 def _describe(args: argparse.Namespace, path: Path, channels: Channels) -> dict[str, Any]:

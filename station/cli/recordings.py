@@ -2,41 +2,57 @@
 
 import argparse
 import json
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Generator
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
+from station.cli import lesson
 from station.cli.display import Display
-from station.cli.lesson import show_report
+from station.cli.host import start_host
+from station.cli.runtime import test_files
 from station.cli.status import Status, tell
-from station.cycle.job import Cycle, Step
-from station.cycle.procedure import Procedure
-from station.cycle.verdict import Findings
+from station.cycle.job import Job
+from station.cycle.known import read_known
+from station.cycle.recordings import Channels, Recordable, RecordedStep
+from station.cycle.teaching import Lesson, check_serials
 from station.errors import BadInput, NotTested
+from station.recipe.loading import LoadedRecipe
 
 
-@dataclass(frozen=True)
-class RecordedStep:
-    """A recording is of a real part, so a model from the simulator cannot pass it."""
+def teach_files(args: argparse.Namespace, loaded: LoadedRecipe, procedure: Recordable) -> Status:
+    display, serials = Display(args.json), [_serial(path) for path in args.parts]
+    check_serials(serials)
 
-    procedure: Procedure
-    step: Step
+    def files() -> Generator[tuple[str, Path], None, None]:
+        for number, (serial, path) in enumerate(zip(serials, args.parts, strict=True), start=1):
+            with display.working(f"{serial}, {number} of {len(serials)}"):
+                yield serial, path
 
-    async def run(self, cycle: Cycle) -> Findings:
-        found = await self.step.run(cycle)
-        if not self.procedure.model.simulated:
-            return found
-        cycle.notes.append(doubt := f"the {found.step} model was taught on the simulator: teach it on recordings")
-        return replace(found, doubts=(*found.doubts, doubt))
+    known = read_known(args.known) if args.known else {}
+    with closing(files()) as each:
+        learnt = procedure.learn_recordings(each, _channels(args), known)
+    lesson.show(display, loaded, Lesson({procedure.name: learnt}), limits_accepted=False)
+    return Status.OK
 
 
-def inspect_files(args: argparse.Namespace, describe: Callable[[Path], dict[str, Any]]) -> Status:
+def judge_files(args: argparse.Namespace, loaded: LoadedRecipe, procedure: Recordable) -> Status:
+    def job(path: Path) -> Job:
+        step = RecordedStep(procedure, procedure.recorded_step(path, _channels(args)))
+        return Job(_serial(path), loaded, (step,), str(path.absolute()))
+
+    if procedure.model.obstacle:
+        raise BadInput(procedure.model.obstacle)
+    with start_host(args.config, with_worker=False) as host:
+        return test_files(args, host, args.parts, job)
+
+
+def inspect_files(args: argparse.Namespace, describe: Callable[[Path, Channels], dict[str, Any]]) -> Status:
     """Nothing is judged or stored. A file that cannot be used is reported, and the rest go on."""
     display, status = Display(args.json), Status.OK
     for path in args.parts:
         try:
-            report = {"file": str(path), **describe(path)}
+            report = {"file": str(path), **describe(path, _channels(args))}
         except (BadInput, NotTested) as error:
             tell(error if str(error).startswith(str(path)) else f"{path}: {error}")
             status = Status.BAD_INPUT
@@ -44,6 +60,14 @@ def inspect_files(args: argparse.Namespace, describe: Callable[[Path], dict[str,
         if args.json:
             print(json.dumps(report), flush=True)
         else:
-            show_report(display, report)
+            lesson.show_report(display, report)
             display.say()
     return status
+
+
+def _channels(args: argparse.Namespace) -> Channels:
+    return Channels(args.signal, args.excitation, args.rate)
+
+
+def _serial(path: Path) -> str:
+    return path.resolve().name if path.is_dir() else path.stem

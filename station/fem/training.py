@@ -2,15 +2,14 @@
 
 import hashlib
 import os
-import threading
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, CancelledError, Executor, ProcessPoolExecutor, wait
+from concurrent.futures import FIRST_COMPLETED, wait
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
+from functools import partial
 from importlib import resources
 from importlib.metadata import version
 from importlib.util import find_spec
-from multiprocessing import get_context, parent_process
 from pathlib import Path
 
 import numpy as np
@@ -19,6 +18,7 @@ from scipy.stats import qmc
 
 from drivers.arrays import Floats
 from station.errors import BadInput, StationFault
+from station.fem.processes import Submit, local_solves
 from station.fem.study import Material, Study, solve_part
 from station.models import open_arrays, save_arrays
 from station.recipe.resonance import ResonanceSpec
@@ -41,11 +41,10 @@ class Solving:
     processes: int | None = None  # None: one for each core
     scheduler: str | None = None  # the address of a Dask cluster, in place of local processes
     progress: Callable[[int, int], None] = lambda done, total: None
-    cancel: threading.Event = field(default_factory=threading.Event)
 
 
 def train(spec: ResonanceSpec, solving: Solving, source: str | None = None) -> Trained:
-    """Blocks, and raises `CancelledError` soon after `solving.cancel` is set. `source` is a geometry file's text.
+    """Blocks. `source` is a geometry file's text.
 
     Many coarse solves give the surface its form, and a few fine ones correct its level and slopes.
     """
@@ -88,8 +87,8 @@ def solve_parts(study: Study, parts: Sequence[Part], solving: Solving) -> list[F
     solved = {path: hz for path in paths if (hz := _kept(path)) is not None}
     solving.progress(len(solved), len(paths))
     if todo := {path: part for path, part in zip(paths, parts, strict=True) if path not in solved}:
-        with _executor(solving) as executor:
-            for path, hz in _results(executor, study, todo, solving.cancel):
+        with _solver(solving, len(todo)) as submit:
+            for path, hz in _results(submit, study, todo):
                 save_arrays(path, _KEPT_VERSION, {"hz": hz})
                 solved[path] = hz
                 solving.progress(len(solved), len(paths))
@@ -102,46 +101,25 @@ def _kept(path: Path) -> Floats | None:
     return None
 
 
-def _results(
-    executor: Executor, study: Study, todo: dict[Path, Part], cancel: threading.Event
-) -> Iterator[tuple[Path, Floats]]:
-    waiting = {executor.submit(solve_part, study, *part): path for path, part in todo.items()}
-    idle_s, look_s = 0.0, 0.2
-    try:
-        while waiting:
-            done = wait(waiting, look_s, FIRST_COMPLETED).done
-            idle_s = 0.0 if done else idle_s + look_s
-            for future in done:
-                yield waiting.pop(future), np.array(future.result())
-            if cancel.is_set():
-                raise CancelledError
-            if idle_s > STALL_S:
-                raise StationFault(f"no solve has finished in {STALL_S:.0f} s")
-    except BrokenExecutor as error:
-        raise StationFault("a solving process died: is the mesh too fine for the memory?") from error
-
-
-def _end_with_parent() -> None:
-    """A pool's process would otherwise wait for ever once its parent was killed."""
-
-    def watch() -> None:
-        if parent := parent_process():
-            parent.join()
-            os._exit(1)
-
-    threading.Thread(target=watch, daemon=True).start()
+def _results(submit: Submit, study: Study, todo: dict[Path, Part]) -> Iterator[tuple[Path, Floats]]:
+    waiting = {submit(study, *part): path for path, part in todo.items()}
+    idle_s, look_s = 0.0, 0.2  # on Windows, Ctrl-C does not end a wait
+    while waiting:
+        done = wait(waiting, look_s, FIRST_COMPLETED).done
+        idle_s = 0.0 if done else idle_s + look_s
+        for future in done:
+            yield waiting.pop(future), np.array(future.result())
+        if idle_s > STALL_S:
+            raise StationFault(f"no solve has finished in {STALL_S:.0f} s")
 
 
 @contextmanager
-def _executor(solving: Solving) -> Iterator[Executor]:
+def _solver(solving: Solving, parts: int) -> Iterator[Submit]:
     if not find_spec("distributed" if solving.scheduler else "ngsolve"):
         raise BadInput("training by finite elements needs the extra fem: pip install 'eol-station[fem]'")
     if not solving.scheduler:
-        pool = ProcessPoolExecutor(solving.processes, get_context("spawn"), _end_with_parent)
-        try:
-            yield pool
-        finally:
-            pool.shutdown(cancel_futures=True)
+        with local_solves(min(solving.processes or os.cpu_count() or 1, parts)) as submit:
+            yield submit
         return
 
     from distributed import Client
@@ -151,4 +129,4 @@ def _executor(solving: Solving) -> Iterator[Executor]:
     except (OSError, ValueError) as error:
         raise BadInput(f"no Dask scheduler answers at {solving.scheduler}: {error}") from error
     with client:  # closing it withdraws the solves that have not started
-        yield client.get_executor()
+        yield partial(client.get_executor().submit, solve_part)

@@ -60,6 +60,13 @@ class BarkhausenSpec(Section):
     window_sd: Number = Field(
         default=4.0, ge=1, le=20, title="Window", description="Without limits: standard deviations of the masters"
     )
+    unseen_gap_db: Number = Field(
+        default=1.0,
+        ge=0,
+        le=10,
+        title="Unseen lift-off",
+        description="dB of noise that a gap may take, where the coil shows no flux; the limits' risk allows for it",
+    )
     prior: Literal["evidence", "kl", "least-squares"] = Field(
         default="evidence", title="Prior", description="How the regression's weights are chosen"
     )

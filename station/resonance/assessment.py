@@ -7,11 +7,15 @@ from scipy.special import ndtr, softmax
 
 from drivers.arrays import Floats
 from station.resonance.pattern import Explanation, Pattern, explain, explanations
-from station.resonance.search import MISSING, Heard, beyond_chance, splits, with_spare_peaks
+from station.resonance.search import MISSING, Heard, beyond_chance, dampings, splits, with_spare_peaks
 from station.resonance.surface import SPARE_MODES
 
 CROWDED = 4  # peaks for each mode
 LEAST_SPLIT = 0.002  # a sound round part's twin modes may lie this far apart, or twice as far as a reference's
+DULL = 3.0  # times the references' highest damping; supports and strikes change it by less
+# Of max_misfit. Good parts alone give a wide window; beyond this, 2.3 by default, lies one good part in a hundred.
+SURE_SHARE = 2 / 3
+MISSING_SHARE = 0.2  # of the modes: each one that is not heard hides the flaws that it alone would show
 AMBIGUOUS_SD = 4.0  # two namings disagree if they put a dimension this far apart
 
 
@@ -55,7 +59,9 @@ def assess(pattern: Pattern, heard: Heard, limits: Limits, common_sd: float = 0.
         else:
             doubts.append(f"mode {pattern.numbers[moved[0]]} is out of place, or missing beside a stray peak")
 
-    if len(best.missing) > min(limits.max_missing, len(best.peaks) - count - SPARE_MODES):
+    if len(best.missing) > min(
+        limits.max_missing, MISSING_SHARE * len(best.peaks), len(best.peaks) - count - SPARE_MODES
+    ):
         numbers = ", ".join(map(str, pattern.numbers[best.missing]))
         return Assessment(best, None, None, (f"{len(best.missing)} of {len(best.peaks)} modes are missing: {numbers}",))
     if best.misfit > limits.max_misfit:
@@ -70,17 +76,24 @@ def assess(pattern: Pattern, heard: Heard, limits: Limits, common_sd: float = 0.
         doubts.append("the modes can be named in more than one way")
     if len(heard.log_hz) > CROWDED * len(best.peaks):
         doubts.append(f"among {len(heard.log_hz)} peaks, {len(best.peaks)} modes might fit by chance")
+    if not count and best.misfit > SURE_SHARE * limits.max_misfit:
+        doubts.append(f"a misfit of {best.misfit:.1f} is rare among good parts")
     risks = weights @ (ndtr((limits.min_mm - mm) / sd_mm) + ndtr((mm - limits.max_mm) / sd_mm))
     mean_mm = weights @ mm
     dimensions = Dimensions(mean_mm, np.sqrt(weights @ (sd_mm**2 + (mm - mean_mm) ** 2)), np.minimum(risks, 1))
     misfit_risk = float(weights @ [each.misfit > limits.max_misfit for each in rivals])
-    return Assessment(best, misfit_risk, dimensions, tuple(doubts or _spare_doubts(pattern, heard, best)))
+    return Assessment(best, misfit_risk, dimensions, tuple(doubts or _flaw_doubts(pattern, heard, best)))
 
 
-def _spare_doubts(pattern: Pattern, heard: Heard, best: Explanation) -> list[str]:
-    """Peaks without a mode that a flaw would explain. The misfit does not see them."""
+def _flaw_doubts(pattern: Pattern, heard: Heard, best: Explanation) -> list[str]:
+    """Signs of a flaw that the misfit does not see: peaks without a mode, and damping."""
     split = splits(best.peaks, heard) > np.maximum(2 * pattern.splits, LEAST_SPLIT)
     doubts = [f"mode {number} is split in two, as by a crack" for number in pattern.numbers[split][:1]]
+    dull = (dampings(best.peaks, heard) > DULL * pattern.damping) & (pattern.damping > 0)
+    doubts += [
+        f"mode {number} dies away over {DULL:g} times as fast as in any reference"
+        for number in pattern.numbers[dull][:1]
+    ]
     spare = np.setdiff1d(
         heard.log_hz[heard.log_hz < best.expected.max()], heard.log_hz[best.peaks[best.peaks != MISSING]]
     )

@@ -23,7 +23,8 @@ class Pattern:
     scatter: Floats  # (modes, modes) covariance
     mean: Floats  # of the training parts' dimensions, followed by their log frequencies without scatter
     covariance: Floats
-    splits: Floats | float = 0.0  # (modes,) the widest `splits` among the references
+    splits: Floats | float = 0.0  # (modes,) `splits` that the references have too
+    damping: Floats | float = 1.0  # (modes,) the highest among them
 
     def nominal_sd_mm(self) -> Floats:
         """How well the dimensions of a nominal part are found, when every mode is heard."""

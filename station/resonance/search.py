@@ -29,6 +29,7 @@ class Heard:
     log_hz: Floats
     variance: Floats
     strikes: Ints
+    damping: Floats | float = 0.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,9 +42,9 @@ class Reading:
 
 
 def at_20_c(peaks: Sequence[Peak], temperature_c: float, percent_per_k: float) -> Heard:
-    hz, sd_hz = np.array([(peak.hz, peak.sd_hz) for peak in peaks]).reshape(-1, 2).T
+    hz, sd_hz, damping = np.array([(peak.hz, peak.sd_hz, peak.damping) for peak in peaks]).reshape(-1, 3).T
     log_hz = np.log(hz) - np.log1p(percent_per_k / 100 * (temperature_c - 20))
-    return Heard(log_hz, (sd_hz / hz) ** 2, np.array([peak.strikes for peak in peaks], np.int64))
+    return Heard(log_hz, (sd_hz / hz) ** 2, np.array([peak.strikes for peak in peaks], np.int64), damping)
 
 
 def readings(mean: Floats, covariance: Floats, heard: Heard, allowed: Bools | None = None) -> list[Reading]:
@@ -98,6 +99,11 @@ def splits(peaks: Ints, heard: Heard, share: float = SPLIT_SHARE) -> Floats:
     nearest = off == off.min(axis=0, initial=np.inf)
     found[named] = np.where(nearest & (off < share), off, 0).max(axis=1, initial=0)
     return found
+
+
+def dampings(peaks: Ints, heard: Heard) -> Floats:
+    """For each mode, or 0 if it is missing."""
+    return np.append(np.broadcast_to(heard.damping, heard.log_hz.shape), 0)[peaks]
 
 
 def beyond_chance(spare: Ints, heard: Heard) -> bool:

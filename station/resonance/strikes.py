@@ -1,6 +1,7 @@
 """The blows in a recording, and whether a strike is fit to be used."""
 
 import numpy as np
+from scipy.fft import rfft
 from scipy.linalg import solve_toeplitz
 
 from drivers.arrays import Floats, Ints
@@ -64,6 +65,15 @@ def looks_like_force(samples: Floats) -> bool:
     return bool(min(low, high) < 0.3 * max(low, high))
 
 
+def louder_of_pair(left: Floats, right: Floats) -> Floats | None:
+    """Of a stereo recording, if the other side is quiet or rings at the same frequencies."""
+    sides = sorted((left, right), key=lambda side: float(np.diff(side).var()))  # differences leave out hum
+    start = max(int(np.abs(np.diff(sides[1])).argmax()) - 4096, 0)
+    weak, loud = (np.abs(rfft(np.diff(side[start : start + 2**16]), 2**16)) for side in sides)
+    alike = weak @ loud > 0.5 * np.linalg.norm(weak) * np.linalg.norm(loud)
+    return sides[1] if alike or weak.max() < 0.1 * loud.max() else None
+
+
 def _pulses(force: Floats) -> Floats:
     return np.abs(force - np.median(force))
 
@@ -92,7 +102,11 @@ def _unpredicted(signal: Floats, order: int) -> Floats:
     if not lags[0] > 0:
         return np.zeros(len(signal))
     weights = solve_toeplitz(lags[:-1] + 1e-7 * lags[0] * np.eye(order)[0], lags[1:])
-    return np.abs(np.convolve(signal, np.append(1, -weights))[: len(signal)])
+    news, swings = np.abs(np.convolve(signal, np.append(1, -weights))[: len(signal)]), np.abs(np.diff(signal, 2))
+    # Nothing predicts the first samples. They are a blow if the part rings there already, but not if it only hums.
+    if swings[: 4 * order].max() < SOUND_BOUNCE * swings.max():
+        news[:order] = 0
+    return news
 
 
 def _noise(blows: Floats) -> float:

@@ -89,10 +89,10 @@ def test_inspecting_needs_no_recipe(station, columns):
     assert "--band" in station("inspect", "A.wav", "--band", "9000", "8000")[2]
 
 
-def specimen(hardness, serial=None, gain=1.0, hum_v=0.0):
+def specimen(hardness, serial=None, gain=1.0, hum_v=0.0, flux_v=0.05):
     """A harder one is quieter. A gap under the probe weakens the noise and the yoke's flux alike."""
     volts = 0.1 * np.exp((620 - hardness) / 300)
-    return wav(serial or f"S{hardness}", volts=gain * volts, flux_v=gain * 0.05, hum_v=hum_v)
+    return wav(serial or f"S{hardness}", volts=gain * volts, flux_v=gain * flux_v, hum_v=hum_v)
 
 
 @pytest.fixture
@@ -100,13 +100,52 @@ def labelled(station, tmp_path):
     (tmp_path / "shaft.toml").write_text(AUDIO + HARDNESS)
     values = range(520, 750, 20)
     (tmp_path / "lab.csv").write_text("serial,hardness\n" + "".join(f"S{hv},{hv}\n" for hv in values))
-    return lambda: station("teach", "--known", "lab.csv", *map(specimen, values))
+    return lambda **how: station("teach", "--known", "lab.csv", *(specimen(hv, **how) for hv in values))
 
 
 def test_a_small_lift_off_does_not_pass_a_soft_part_and_hum_is_no_lift_off(station, labelled):
     assert "found by the yoke's flux" in labelled()[1]
     parts = specimen(600, "soft"), specimen(600, "lifted", gain=0.8), specimen(690, "hum", hum_v=0.15)
     assert verdicts(station, *parts) == ["fail", "error", "pass"]
+
+
+@pytest.mark.parametrize(("flux_v", "gain"), [(0.05, 0.94), (0.0, 0.9)])
+def test_a_gap_too_small_to_be_an_error_is_allowed_for(station, labelled, flux_v, gain):
+    labelled(flux_v=flux_v)
+    parts = specimen(618, "lifted", gain, flux_v=flux_v), specimen(700, "good", gain, flux_v=flux_v)
+    _, (lifted, good), _ = station("judge", "--json", *parts)
+    (check,) = lifted["checks"]
+    assert check["ci95"][0] < 618 < 630 < check["value"]
+    assert (lifted["verdict"], good["verdict"]) == ("inconclusive", "pass")
+
+
+def test_a_probe_that_cannot_lift_needs_no_allowance(station, labelled, tmp_path):
+    labelled(flux_v=0.0)
+    assert verdicts(station, part := specimen(650, flux_v=0.0)) == ["inconclusive"]
+    (tmp_path / "shaft.toml").write_text(AUDIO + "unseen_gap_db = 0.0\n" + HARDNESS)
+    assert verdicts(station, part) == ["pass"]
+
+
+@pytest.mark.parametrize(
+    ("title", "scale", "message"),
+    [
+        ("Surface hardness (HV)", 1, ""),
+        ("Surface hardness HV", 1, ""),
+        ("Hardness", 1, "only values for hardness"),
+        ("Surface hardness (HRC)", 0.1, "another unit"),
+    ],
+)
+def test_the_titles_of_a_laboratorys_table(station, tmp_path, title, scale, message):
+    (tmp_path / "shaft.toml").write_text(AUDIO + HARDNESS.replace('"hardness"', '"surface_hardness"'))
+    values = range(520, 750, 30)
+    (tmp_path / "lab.csv").write_text(f"Serial,{title}\n" + "".join(f"S{hv},{scale * hv}\n" for hv in values))
+    status, _, err = station("teach", "--known", "lab.csv", *(wav(f"S{hv}", seconds=0.15) for hv in values))
+    assert (status, message in err) == (2 if message else 0, True)
+
+
+def test_an_empty_second_channel_is_left_out(station):
+    soundfile.write("A.wav", bursts(0) * [1, 0], RATE_HZ, "PCM_16")
+    assert station("inspect", "--json", "A.wav")[1][0]["split_by"] == "envelope"
 
 
 def test_a_limit_that_no_specimen_lies_beyond_is_refused(station, labelled, tmp_path):

@@ -102,7 +102,7 @@ async def test_a_model_for_other_settings_is_not_used(line, changed, cause):
 @pytest.mark.parametrize(
     ("serials", "message"),
     [
-        (list(KNOWN)[:3], "needs 8 specimens"),
+        (list(KNOWN)[::6], "needs 8 specimens"),
         (list(KNOWN)[-3:], "one beyond each limit"),
         (["M1"], "of M1 is not known"),
     ],

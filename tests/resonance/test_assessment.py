@@ -160,6 +160,15 @@ def test_good_parts_alone_teach_a_window(shop):
         learn_window(parts | {"odd": heard(cracked)}, (200, 31_000), 5e-4)
 
 
+def test_from_good_parts_alone_a_misfit_that_is_rare_among_them_is_no_pass():
+    log_hz = np.log([1000.0, 2700.0, 5300.0, 8800.0, 13_000.0])
+    window = learn_window({f"G{i}": heard(log_hz) for i in range(5)}, (200, 30_000), 5e-4)
+    shift = window.failing_shifts(3.5) * (np.arange(5) == 2)
+    near, rare = (assess(window, heard(log_hz - share * shift), NO_DIMENSIONS) for share in (0.7, 1.0))
+    assert passes(near)
+    assert (rare.misfit_risk, "rare among good parts" in rare.doubts[0]) == (0, True)
+
+
 def test_an_uncertain_temperature_widens_the_intervals(shop, pattern):
     peaks = heard(shop.log_hz(shop.centre))
     sure, unsure = (assess(pattern, peaks, shop.limits, sd).dimensions.sd_mm for sd in (0, 2e-3))

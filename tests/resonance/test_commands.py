@@ -152,6 +152,35 @@ def test_inspecting_needs_no_recipe_and_hears_through_noise(station, tmp_path, n
     assert [peak["damping"] for peak in report["peaks"]] == pytest.approx(damping, rel=error)
 
 
+def test_a_dull_ring_a_fifth_of_the_modes_unheard_and_a_split_that_one_reference_had_never_pass(station, rod_copy):
+    rod_copy.write_text('name = "disc"\n[resonance]\n')
+    folder, hz = rod_copy.parent, [1234.0, 3310.0, 4342.0, 6480.0, 10_720.0, 13_890.0]
+    references = [tones(folder / f"G{i}", hz + [6400.0] * (i == 0), seconds=0.1) for i in range(5)]
+    assert station("teach", *references)[0] == 0
+    parts = [
+        tones(folder / "softer-supports", hz, damping=6e-4),
+        tones(folder / "dull", hz, damping=[3e-4, 3e-4, 1.5e-3, 3e-4, 3e-4, 3e-4]),
+        tones(folder / "five", hz[:5]),
+        tones(folder / "four", hz[:4]),
+        tones(folder / "split", [*hz, 6420.0]),
+    ]
+    _, records, _ = station("judge", *parts)
+    assert [record["verdict"] == "pass" for record in records] == [True, False, True, False, False]
+    assert "mode 3 dies away" in records[1]["reason"]
+
+
+@pytest.mark.parametrize(
+    "other", [np.zeros_like, lambda left: 0.7 * np.roll(left, 9), lambda left: ring([], seed=1).response_v]
+)
+def test_a_stereo_recording_with_loud_hum_needs_no_options(station, tmp_path, other):
+    hz = [810.0, 3310.0, 12_480.0]
+    left = ring(hz, volts=0.03, noise_v=2e-4, blows=((0.05, 1),)).response_v
+    hum = 0.4 * np.sin(2 * np.pi * 50 * np.arange(len(left)) / RATE_HZ + 1)
+    soundfile.write(tmp_path / "A.wav", np.column_stack([other(left), left + hum]), int(RATE_HZ), "PCM_16")
+    _, (report,), _ = station("inspect", tmp_path / "A.wav", recipe=None)
+    assert [peak["hz"] for peak in report["peaks"]] == pytest.approx(hz, abs=0.1)
+
+
 def test_the_rounded_crest_of_a_slow_tone_is_not_clipping(station, tmp_path):
     _, (report,), _ = station("inspect", tones(tmp_path / "A", 110.0, 0.0, 0.05, damping=0.005), recipe=None)
     assert [peak["hz"] for peak in report["peaks"]] == pytest.approx([110], abs=0.01)

@@ -1,11 +1,10 @@
 import subprocess
 import sys
-from concurrent.futures import CancelledError
 
 import numpy as np
 import pytest
 
-from station.errors import BadInput
+from station.errors import BadInput, StationFault
 from station.fem import training
 from station.fem.study import Material, Study, solve_part
 from station.fem.training import Solving, study_of, train
@@ -63,14 +62,39 @@ def test_the_rod_has_the_papers_modes(rod):
 
 
 def test_a_cancelled_training_resumes(tmp_path):
+    def interrupt(done, total):
+        if done >= 3:
+            raise KeyboardInterrupt
+
     seen = []
-    stopping = Solving(tmp_path, 1, progress=lambda done, total: done >= 3 and stopping.cancel.set())
-    with pytest.raises(CancelledError):
-        train(SPEC, stopping, BAR)
+    with pytest.raises(KeyboardInterrupt):
+        train(SPEC, Solving(tmp_path, 1, progress=interrupt), BAR)
     model = train(SPEC, Solving(tmp_path, 1, progress=lambda *counts: seen.append(counts)), BAR)
     assert seen[0][0] >= 3
     assert seen[-1] == (11, 11)
     assert np.exp(model.surface.log_hz(np.array([202.5]))[0]) == pytest.approx(bending_hz(202.5, 4), rel=5e-4)
+
+
+@pytest.mark.parametrize(
+    ("source", "error", "why"), [("import os; os._exit(1)", StationFault, "died"), ("x = 1", BadInput, "defines shape")]
+)
+def test_what_ends_a_solving_process_is_reported(tmp_path, source, error, why):
+    with pytest.raises(error, match=why):
+        train(SPEC, Solving(tmp_path, 1), source)
+
+
+def test_a_training_that_is_killed_leaves_no_process_and_prints_nothing(tmp_path):
+    study = Study("import os, time; os.write(2, b'solving'); time.sleep(600)", (), (), STEEL, 10.0, 700.0)
+    code = f"""
+from station.fem.processes import local_solves
+from station.fem.study import Material, Study
+with local_solves(1) as submit:
+    submit({study}, (), False).result()
+"""
+    with subprocess.Popen([sys.executable, "-c", code], stderr=subprocess.PIPE) as parent:
+        assert parent.stderr.read(7) == b"solving"
+        parent.kill()
+        assert parent.communicate(timeout=60)[1] == b""  # the pipe closes once the solving process has ended too
 
 
 def test_training_on_a_dask_cluster(tmp_path):

@@ -1,7 +1,5 @@
 """The commands for Barkhausen recordings."""
 
-from pathlib import Path
-
 from station.cli.arguments.recordings import add_actions
 from station.cli.arguments.shared import NewCommand, actions_of
 
@@ -10,7 +8,6 @@ def add(command: NewCommand) -> None:
     action = actions_of(command("barkhausen", "inspect Barkhausen recordings, or teach and judge from them"))
     inspect, teach, judge = add_actions(action, "features", "a WAV, TDMS, CSV or MAT file")
     inspect.add_argument("--frequency", type=float, metavar="HZ", help="of the magnetising field (default: as found)")
-    teach.add_argument("--known", type=Path, metavar="TABLE", help="the specimens' serials and values, for limits")
     for parser in (inspect, teach, judge):
-        parser.add_argument("--pickup", metavar="CHANNEL", help="the coil's, by name or from 1")
+        parser.add_argument("--pickup", dest="signal", metavar="CHANNEL", help="the coil's, by name or from 1")
         parser.add_argument("--excitation", metavar="CHANNEL", help="the magnetising signal's, if it was recorded")

@@ -12,6 +12,7 @@ def add_actions(action: NewCommand, findings: str, part: str) -> tuple[ArgumentP
     judge = action("judge", "test recordings, as if each were a part on the bench")
     inspect.add_argument("--band", type=float, nargs=2, metavar=("LOW", "HIGH"), help="what is analysed, in Hz")
     add_recipe(teach)
+    teach.add_argument("--known", type=Path, metavar="TABLE", help="the references' serials and measured values")
     add_recipe(judge)
     for parser in (inspect, teach, judge):
         parser.add_argument("parts", nargs="+", type=Path, metavar="PART", help=part)

@@ -22,9 +22,10 @@ def add(command: NewCommand) -> None:
     part = "a WAV, TDMS, CSV or MAT file, or a folder of them"
     inspect, teach, judge = add_actions(action, "eigenfrequencies and damping", part)
     inspect.add_argument("--ring", type=float, metavar="S", help="listening time after each strike (default: 0.25)")
-    teach.add_argument("--known", type=Path, metavar="TABLE", help="the references' serials and dimensions in mm")
     for parser in (inspect, teach, judge):
-        parser.add_argument("--response", metavar="CHANNEL", help="the microphone's or laser's, by name or from 1")
-        parser.add_argument("--force", metavar="CHANNEL", help="the hammer's, if it was recorded")
+        parser.add_argument(
+            "--response", dest="signal", metavar="CHANNEL", help="the microphone's or laser's, by name or from 1"
+        )
+        parser.add_argument("--force", dest="excitation", metavar="CHANNEL", help="the hammer's, if it was recorded")
     for parser in (teach, judge):
         parser.add_argument("--temperature", type=float, metavar="C", help="of the parts (default: the recipe's)")

@@ -7,21 +7,12 @@ import numpy as np
 
 from drivers.arrays import Floats
 from drivers.recorded import BadFile
-from drivers.recorded.waveform import Waveform, read_waveform
 from station.barkhausen.packets import FREQUENCY_TOLERANCE, MIN_OVERSAMPLING
 from station.barkhausen.rhythm import bursts_hz, excitation_hz, magnetised
 from station.cycle.barkhausen.step import MIN_PACKETS, Pool
+from station.cycle.recordings import Channels, Signals, read_signals
 from station.errors import BadInput, NotTested
 from station.recipe.barkhausen import BarkhausenSpec
-
-
-@dataclass(frozen=True)
-class Channels:
-    """How to read a recording. What is None is found from the file."""
-
-    pickup: str | None = None
-    excitation: str | None = None
-    rate_hz: float | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,14 +42,7 @@ class Recording:
 
 
 def read_recording(path: Path, channels: Channels) -> Recording:
-    try:
-        waveform = read_waveform(path, channels.rate_hz)
-    except BadFile as error:
-        raise BadInput(str(error)) from error
-    try:
-        return _signals(waveform, channels)
-    except BadFile as error:
-        raise BadInput(f"{path}: {error}") from error
+    return read_signals(path, channels, _recording)
 
 
 def read_pool(path: Path, spec: BarkhausenSpec, channels: Channels) -> Pool:
@@ -91,11 +75,8 @@ def _other_settings(recording: Recording, spec: BarkhausenSpec) -> list[str]:
     return found
 
 
-def _signals(waveform: Waveform, channels: Channels) -> Recording:
-    pickup, field = (waveform.channel(name) if name else None for name in (channels.pickup, channels.excitation))
-    free = [samples for samples in waveform.channels.values() if samples is not pickup and samples is not field]
-    if all(np.array_equal(samples, free[0]) for samples in free[1:]):  # mono saved as stereo
-        free = free[:1]
+def _recording(signals: Signals) -> Recording:
+    waveform, pickup, field, free = signals.waveform, signals.signal, signals.excitation, signals.unnamed
     if field is None and len(free) > (pickup is None):
         # Hum, or the yoke's flux, can make a tone of the pickup too. The excitation is the smoother one.
         tones = [samples for samples in free if excitation_hz(samples, waveform.rate_hz)]
@@ -103,6 +84,6 @@ def _signals(waveform: Waveform, channels: Channels) -> Recording:
         free = [samples for samples in free if samples is not field]
     if pickup is None and len(free) == 1:
         pickup = free[0]
-    if pickup is None or pickup is field:
+    if pickup is None:
         raise BadFile(f"say with --pickup which channel is the coil's: {', '.join(waveform.channels):.300}")
     return Recording(waveform.rate_hz, pickup, field)

@@ -1,7 +1,7 @@
 """A recipe's Barkhausen step, with its taught references."""
 
 import asyncio
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import cache
 from pathlib import Path
@@ -9,17 +9,27 @@ from typing import Any
 
 import numpy as np
 
-from drivers.interfaces import Bench
+from drivers.interfaces import BarkhausenSensor, Bench
 from station.barkhausen.features import NAMES, Reading, in_common
-from station.barkhausen.judging import Assessment, Assessor, Limit, References, validation
+from station.barkhausen.judging import Assessor, Limit, References, validation
 from station.barkhausen.masters import MIN_MASTERS, outliers
 from station.barkhausen.packets import MIN_OVERSAMPLING
 from station.barkhausen.regression import MIN_SPECIMENS, regress
 from station.barkhausen.sensitivity import sensitivity
-from station.cycle.barkhausen.step import STEP, BarkhausenStep, barkhausen_findings, magnetising_of, reading_of
+from station.cycle.barkhausen.files import read_pool
+from station.cycle.barkhausen.step import (
+    STEP,
+    Assess,
+    BarkhausenStep,
+    RecordedBarkhausenStep,
+    barkhausen_findings,
+    magnetising_of,
+    reading_of,
+)
 from station.cycle.job import Step
-from station.cycle.known import Known
+from station.cycle.known import Known, known_value
 from station.cycle.procedure import Learnt, Measured, ModelState
+from station.cycle.recordings import Channels
 from station.cycle.verdict import Findings
 from station.errors import BadInput, NotTested
 from station.models import find_model, load_model, model_path, save_model
@@ -31,7 +41,7 @@ FORMAT_VERSION = 1
 SPECIMEN = "specimen"
 _NO_SENSOR = "the bench has no Barkhausen sensor"
 _BY_FLUX = "found by the yoke's flux in the coil"
-_BY_NOISE = "a small one cannot be found, since the coil's signal holds none of the yoke's flux"
+_BY_NOISE = "not measured, since the coil's signal holds none of the yoke's flux: limits allow for unseen_gap_db"
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,24 +74,14 @@ class BarkhausenProcedure:
             if getattr(self.spec, key) > limit
         ]
 
-    def assess(self, reading: Reading) -> Assessment:
-        assert self._taught
-        return self._assessor(self._taught.references, len(reading.mean)).assess(reading)
-
-    def require_taught(self) -> None:
-        if self.model.obstacle:
-            raise BadInput(self.model.obstacle)
-
     def step(self, bench: Bench, worker: Worker) -> Step:
-        self.require_taught()
-        if not bench.barkhausen:
-            raise BadInput(_NO_SENSOR)
-        return BarkhausenStep(self.spec, bench.barkhausen, self.assess)
+        return BarkhausenStep(self.spec, _sensor(bench), self._assess())
+
+    def recorded_step(self, path: Path, channels: Channels) -> Step:
+        return RecordedBarkhausenStep(read_pool(path, self.spec, channels), self._assess())
 
     def reference_step(self, bench: Bench, worker: Worker, number: int) -> Step:
-        if not bench.barkhausen:
-            raise BadInput(_NO_SENSOR)
-        return BarkhausenStep(self.spec, bench.barkhausen, None)
+        return BarkhausenStep(self.spec, _sensor(bench), None)
 
     def reference_objections(self, part: Measured) -> list[str]:
         return [] if part.record.barkhausen else ["no Barkhausen packets were taken"]
@@ -91,7 +91,7 @@ class BarkhausenProcedure:
         if not (self.model.taught and record and record.magnetising == magnetising_of(self.spec)):
             return None
         try:
-            return barkhausen_findings(self.spec, record, await asyncio.to_thread(self.assess, reading_of(record)))
+            return barkhausen_findings(self.spec, record, await asyncio.to_thread(self._assess(), reading_of(record)))
         except NotTested:
             return None
 
@@ -99,6 +99,10 @@ class BarkhausenProcedure:
         readings = {part.record.serial: reading_of(part.record.barkhausen) for part in parts if part.record.barkhausen}
         simulated = any(part.record.simulated for part in parts)
         return await asyncio.to_thread(self.learn_readings, readings, known, simulated)
+
+    def learn_recordings(self, files: Iterable[tuple[str, Path]], channels: Channels, known: Known) -> Learnt:
+        readings = {serial: reading_of(read_pool(path, self.spec, channels).record()) for serial, path in files}
+        return self.learn_readings(readings, known, simulated=False)
 
     def learn_readings(self, by_serial: Mapping[str, Reading], known: Known, simulated: bool) -> Learnt:
         serials, readings = list(by_serial), in_common(list(by_serial.values()))
@@ -125,8 +129,16 @@ class BarkhausenProcedure:
         save_model(self._model_file, FORMAT_VERSION, Taught(references, dict(magnetising_of(self.spec)), simulated))
         return Learnt(self._model_file, report)
 
+    def _assess(self) -> Assess:
+        if self.model.obstacle or not self._taught:
+            raise BadInput(self.model.obstacle)
+        references = self._taught.references
+        return lambda reading: self._assessor(references, len(reading.mean)).assess(reading)
+
     def _assessor_of(self, references: References, features: int) -> Assessor:
-        return Assessor(references, self._limits, self.spec.prior, self.spec.window_sd, features)
+        return Assessor(
+            references, self._limits, self.spec.prior, self.spec.window_sd, features, self.spec.unseen_gap_db
+        )
 
     def _mismatch(self, taught: Taught) -> str | None:
         labels = taught.references.labels
@@ -153,12 +165,18 @@ def prepare(loaded: LoadedRecipe, data_dir: Path) -> BarkhausenProcedure:
     return BarkhausenProcedure(spec, taught, model_path(loaded, data_dir, STEP))
 
 
+def _sensor(bench: Bench) -> BarkhausenSensor:
+    if not bench.barkhausen:
+        raise BadInput(_NO_SENSOR)
+    return bench.barkhausen
+
+
 def _labels(limit: Limit, serials: Sequence[str], known: Known) -> np.ndarray:
-    if unknown := [serial for serial in serials if limit.quantity not in known.get(serial, {})]:
-        raise BadInput(f"the {limit.quantity} of {', '.join(unknown):.200} is not known; give it for each reference")
-    labels = np.array([known[serial][limit.quantity] for serial in serials], dtype=float)
+    labels = np.array([known_value(known, serial, limit.quantity, limit.unit) for serial in serials])
     if fault := _unseen(limit, labels):
         raise BadInput(fault)
+    if len(np.unique(np.clip(labels, limit.lower, limit.upper))) == 1:
+        raise BadInput(f"no reference's {limit.quantity} is within the limits: are the values in another unit?")
     return labels
 
 

@@ -1,7 +1,6 @@
 """Users' files for the resonance step: recordings of strikes, and tables of solved parts."""
 
 import re
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -10,25 +9,16 @@ from drivers.arrays import Floats
 from drivers.interfaces import Ring
 from drivers.recorded import BadFile
 from drivers.recorded.sheet import Sheet, read_sheet
-from drivers.recorded.waveform import Waveform, read_waveform
+from station.cycle.recordings import Channels, Signals, read_signals
 from station.errors import BadInput
 from station.recipe.resonance import MAX_STRIKES, ResonanceSpec
-from station.resonance.strikes import looks_like_force, split
+from station.resonance.strikes import looks_like_force, louder_of_pair, split
 from station.resonance.surface import MAX_MODES, Trained, trained
 from station.resonance.table import surface_from_table
 
 SUFFIXES = (".wav", ".flac", ".tdms", ".csv", ".mat")
 MAX_ROWS = 100_000
 _MODE = re.compile(r"(?:f|freq(?:uency)?|mode)[\W_]*(\d+)[\W_]*(hz|khz)?\W*", re.IGNORECASE)
-
-
-@dataclass(frozen=True)
-class Channels:
-    """How to read a recording. What is None is found from the file."""
-
-    response: str | None = None
-    force: str | None = None
-    rate_hz: float | None = None
 
 
 def read_strikes(path: Path, channels: Channels, ring_s: float) -> list[Ring]:
@@ -38,33 +28,21 @@ def read_strikes(path: Path, channels: Channels, ring_s: float) -> list[Ring]:
         raise BadInput(f"{path} holds no recording ({', '.join(SUFFIXES)})")
     rings: list[Ring] = []
     for file in files:
-        try:
-            waveform = read_waveform(file, channels.rate_hz)
-        except BadFile as error:
-            raise BadInput(str(error)) from error
-        try:
-            rings += _strikes(waveform, channels, ring_s)
-        except BadFile as error:
-            raise BadInput(f"{file}: {error}") from error
+        rings += read_signals(file, channels, lambda signals: _strikes(signals, ring_s))
         if len(rings) > MAX_STRIKES:
             raise BadInput(f"{path} holds over {MAX_STRIKES} strikes; is it more than one part?")
     return rings
 
 
-def _strikes(waveform: Waveform, channels: Channels, ring_s: float) -> list[Ring]:
-    force, response = (waveform.channel(name) if name else None for name in (channels.force, channels.response))
-    if force is not None and force is response:
-        raise BadFile("the force and the response must be different channels")
-    free = [samples for samples in waveform.channels.values() if samples is not force and samples is not response]
+def _strikes(signals: Signals, ring_s: float) -> list[Ring]:
+    waveform, response, force, free = signals.waveform, signals.signal, signals.excitation, signals.unnamed
     pulses = [samples for samples in free if looks_like_force(samples)]
-    if force is None and len(pulses) == 1 and len(waveform.channels) > 1:
+    if force is None and len(pulses) == 1 and len(free) > (response is None):
         force, free = pulses[0], [samples for samples in free if samples is not pulses[0]]
+    if response is None and len(free) in (1, 2):
+        response = louder_of_pair(*free) if len(free) == 2 else free[0]
     if response is None:
-        if not free or any(not np.array_equal(samples, free[0]) for samples in free):  # mono saved as stereo will do
-            raise BadFile(
-                f"name the channel of the response with --response: one of {', '.join(waveform.channels):.300}"
-            )
-        response = free[0]
+        raise BadFile(f"name the channel of the response with --response: one of {', '.join(waveform.channels):.300}")
     return [
         Ring(waveform.rate_hz, None if force is None else force[strike], response[strike], waveform.limit or np.inf)
         for strike in split(response, force, waveform.rate_hz, ring_s)

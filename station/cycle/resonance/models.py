@@ -1,7 +1,6 @@
 """The resonance step's two files: what was trained by finite elements, and what was taught on real parts."""
 
 import hashlib
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -11,7 +10,7 @@ import numpy as np
 
 from drivers.arrays import Floats
 from station.codec import pack
-from station.cycle.known import Known
+from station.cycle.known import Known, known_value
 from station.cycle.resonance.step import STEP, heard_in, temperature_sd
 from station.errors import BadInput
 from station.models import find_model, load_model, model_path, save_model
@@ -20,7 +19,7 @@ from station.recipe.resonance import ResonanceSpec
 from station.records.resonance import ResonanceRecord
 from station.resonance.correction import MIN_REFERENCES, Correction, Stated, corrected, learn_correction
 from station.resonance.pattern import Pattern, explanations
-from station.resonance.search import SPLIT_SHARE, splits
+from station.resonance.search import SPLIT_SHARE, dampings, splits
 from station.resonance.surface import Trained
 from station.resonance.window import MIN_GOOD_PARTS, learn_window
 
@@ -39,6 +38,7 @@ class Taught:
     temperature_sd: float  # of the references' log frequencies
     simulated: bool
     splits: Floats | float = 0.0  # as of a `Pattern`
+    damping: Floats | float = 1.0
 
 
 def spec_of(loaded: LoadedRecipe) -> ResonanceSpec:
@@ -82,7 +82,8 @@ def pattern_of(spec: ResonanceSpec, trained: Trained | None, taught: Taught | No
         raise BadInput("The resonance step's training or percent_per_k changed after it was taught. Teach it again.")
     pattern = corrected(trained, taught.correction, _stated(spec)) if trained and taught.correction else taught.window
     assert pattern
-    return replace(pattern, scatter=pattern.scatter + taught.temperature_sd**2, splits=taught.splits)
+    scatter = pattern.scatter + taught.temperature_sd**2
+    return replace(pattern, scatter=scatter, splits=taught.splits, damping=taught.damping)
 
 
 def teach(
@@ -102,9 +103,11 @@ def teach(
     else:
         taught = replace(taught, window=learn_window(heard, (spec.min_hz, spec.max_hz), spec.scatter_percent / 100))
     pattern = pattern_of(spec, trained, taught)
+    named = [(explanations(pattern, each)[0].peaks, each) for each in heard.values()]
     # With room for a neighbour that is no taught mode, and comes nearer in another part.
-    usual = [splits(explanations(pattern, each)[0].peaks, each, 2 * SPLIT_SHARE) for each in heard.values()]
-    return replace(taught, splits=np.max(usual, axis=0))
+    # The second widest, or a stray peak in one reference would excuse a split for good.
+    widest = np.sort([splits(peaks, each, 2 * SPLIT_SHARE) for peaks, each in named], axis=0)[-2]
+    return replace(taught, splits=widest, damping=np.max([dampings(*each) for each in named], axis=0))
 
 
 def report(spec: ResonanceSpec, trained: Trained | None, taught: Taught) -> dict[str, Any]:
@@ -133,17 +136,14 @@ def report(spec: ResonanceSpec, trained: Trained | None, taught: Taught) -> dict
 
 
 def _known_mm(trained: Trained, serial: str, known: Known) -> np.ndarray:
-    values = {re.sub(r"\W+", "_", title).removesuffix("_mm"): mm for title, mm in known.get(serial, {}).items()}
-    values |= known.get(serial, {})  # the exact name comes before one such as "small bore mm"
+    values = {name: known_value(known, serial, name, "mm") for name in trained.names}
     for name, centre, reach in zip(trained.names, trained.surface.centre_mm, trained.surface.reach_mm, strict=True):
-        if name not in values:
-            raise BadInput(f"the {name} of {serial} is not known; give every dimension of each reference, in mm")
         if not abs(values[name] - centre) <= reach:
             raise BadInput(
                 f"the {name} of {serial} is {values[name]:g} mm, but the training covers {centre - reach:.6g} to "
                 f"{centre + reach:.6g} mm"
             )
-    return np.array([values[name] for name in trained.names])
+    return np.array(list(values.values()))
 
 
 def _stated(spec: ResonanceSpec) -> Stated:

@@ -1,19 +1,22 @@
 """A recipe's resonance step, with its models."""
 
 import asyncio
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from drivers.interfaces import Bench
-from station.cycle.job import Step
+from station.cycle.job import Cycle, Step
 from station.cycle.known import Known
 from station.cycle.procedure import Learnt, Measured, ModelState
-from station.cycle.resonance.models import load_models, pattern_of, report, spec_of, store_model, teach
-from station.cycle.resonance.sources import NO_HAMMER, BenchSource
+from station.cycle.recordings import Channels
+from station.cycle.resonance.files import read_strikes
+from station.cycle.resonance.models import load_models, pattern_of, report, require_trained, spec_of, store_model, teach
+from station.cycle.resonance.sources import NO_HAMMER, BenchSource, RecordedSource
 from station.cycle.resonance.step import STEP, ResonanceStep, judged
 from station.cycle.verdict import Findings
-from station.errors import BadInput
+from station.errors import BadInput, NotTested
 from station.recipe.loading import LoadedRecipe
+from station.recipe.resonance import ResonanceSpec
 from station.records.resonance import ResonanceRecord
 from station.resonance.pattern import Pattern
 from station.resonance.window import MIN_MODES
@@ -24,8 +27,11 @@ class ResonanceProcedure:
     name = STEP
     notes = ()
 
-    def __init__(self, loaded: LoadedRecipe, data_dir: Path) -> None:
+    def __init__(self, loaded: LoadedRecipe, data_dir: Path, temperature_c: float | None = None) -> None:
+        """`temperature_c` takes the place of the recipe's."""
         self.spec = spec_of(loaded)
+        if temperature_c is not None:
+            self.spec = self.spec.model_copy(update={"temperature_c": temperature_c})
         self.trained, taught = load_models(loaded, data_dir)
         self._loaded, self._data_dir = loaded, data_dir
         self._pattern: Pattern | None = None
@@ -46,6 +52,10 @@ class ResonanceProcedure:
     def step(self, bench: Bench, worker: Worker) -> Step:
         return ResonanceStep(self.spec, BenchSource(bench, self.spec), self.require_pattern())
 
+    def recorded_step(self, path: Path, channels: Channels) -> Step:
+        source = RecordedSource(read_strikes(path, channels, self.spec.ring_s))
+        return ResonanceStep(self.spec, source, self.require_pattern())
+
     def reference_step(self, bench: Bench, worker: Worker, number: int) -> Step:
         return ResonanceStep(self.spec, BenchSource(bench, self.spec), None)
 
@@ -56,6 +66,12 @@ class ResonanceProcedure:
     async def learn(self, parts: Sequence[Measured], worker: Worker, known: Known) -> Learnt:
         records = {part.record.serial: part.record.resonance for part in parts if part.record.resonance}
         return await asyncio.to_thread(self.learn_records, records, known, any(part.record.simulated for part in parts))
+
+    def learn_recordings(self, files: Iterable[tuple[str, Path]], channels: Channels, known: Known) -> Learnt:
+        if self.spec.dimensions:  # before the files, which may take long
+            require_trained(self.spec, self.trained)
+        records = {serial: listen_to(path, self.spec, channels) for serial, path in files}
+        return self.learn_records(records, known, simulated=False)
 
     def learn_records(self, parts: Mapping[str, ResonanceRecord], known: Known, simulated: bool) -> Learnt:
         taught = teach(self.spec, self.trained, parts, known, simulated)
@@ -71,3 +87,15 @@ class ResonanceProcedure:
 
 def prepare(loaded: LoadedRecipe, data_dir: Path) -> ResonanceProcedure:
     return ResonanceProcedure(loaded, data_dir)
+
+
+def listen_to(path: Path, spec: ResonanceSpec, channels: Channels) -> ResonanceRecord:
+    """The peaks of every strike in a recording. Nothing is judged."""
+    step = ResonanceStep(spec, RecordedSource(read_strikes(path, channels, spec.ring_s)), None)
+    cycle = Cycle(path.name, teaching=True, report=lambda event: None)
+    try:
+        asyncio.run(step.run(cycle))
+    except NotTested as error:
+        raise BadInput(f"{path}: {error}") from error
+    record: ResonanceRecord = cycle.details[STEP]
+    return record
