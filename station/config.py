@@ -37,7 +37,7 @@ class Config(BaseModel):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        if (owner := self.station.start_owner) not in (None, "rest", *self.plc.sources):
+        if (owner := self.station.start_owner) not in (None, "any", "rest", *self.plc.sources):
             raise ValueError(f"station.start_owner is {owner!r}, but [plc.{owner}] is not enabled")
         return self
 
@@ -58,7 +58,7 @@ def load_config(path: Path | None) -> Config:
     model: type[Config] = _SimulatedConfig
     try:
         values = tomllib.loads(text)
-        if isinstance(bench := values.get("bench"), dict) and bench.get("kind") == "real":
+        if isinstance(bench := values.get("bench"), dict) and (bench.get("kind") == "real" or "vibrometer" in bench):
             model = _RealConfig
         return Config(**dict(model.model_validate(values)))
     except (ValueError, RecursionError):

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from drivers.clock import Clock, RealClock
-from drivers.interfaces import Bench
+from drivers.interfaces import Bench, InstrumentError
 from drivers.real.barkhausen import BarkhausenChain
 from drivers.real.daq import NiDaq
 from drivers.real.digital import NiGuard, NiLines
@@ -11,7 +11,7 @@ from drivers.real.hammer import NiHammer
 from drivers.real.inputs import Inputs
 from drivers.real.mirrors import Galvos
 from drivers.real.polytec import Ofv5000
-from drivers.real.settings import RealSettings, chassis_of, device_of
+from drivers.real.settings import EXAMPLE_FAULT, RealSettings, chassis_of, device_of
 from drivers.real.thermometer import NiThermometer
 from drivers.real.vibrometer import AnalogDecoder, Decoder, ScanningVibrometer
 
@@ -25,7 +25,13 @@ def real_bench(settings: RealSettings, data_dir: Path, clock: Clock | None = Non
         return devices.setdefault(chassis_of(channel), Inputs(device_of(channel), clock))
 
     guard = NiGuard(settings.guard) if settings.guard else None
-    permit = guard.permit if guard else _always
+
+    async def permit() -> None:
+        if settings.example:
+            raise InstrumentError(*EXAMPLE_FAULT)
+        if guard:  # a bench without an interlock's input leaves that to the hardwired safety
+            await guard.permit()
+
     inputs = inputs_of(settings.daq.velocity.channel)
     mirrors = Galvos(settings.mirrors, data_dir, inputs.lane, clock)
     decoder: Decoder
@@ -49,7 +55,3 @@ def real_bench(settings: RealSettings, data_dir: Path, clock: Clock | None = Non
         guard=guard,
         calibration_due=settings.calibration_due,
     )
-
-
-async def _always() -> None:
-    """A bench without an interlock's input leaves that to the hardwired safety."""

@@ -14,6 +14,10 @@ AnalogIn = Annotated[str, Field(pattern=r"^[\w-]+/ai\d+$")]
 AnalogOut = Annotated[str, Field(pattern=r"^[\w-]+/ao\d+$")]
 Line = Annotated[str, Field(pattern=r"^[\w-]+/port\d+/line\d+$")]
 CALIBRATED = ("vibrometer", "daq", "barkhausen", "hammer", "thermometer")
+EXAMPLE_FAULT = (  # the cause and its remedy
+    "the config still has the example's limits and sensitivities",
+    "enter this bench's own, then remove the line `example = true`",
+)
 
 
 def device_of(channel: str) -> str:
@@ -177,6 +181,7 @@ class ThermometerSettings(InputSettings):
 
 class RealSettings(_Section):
     kind: Literal["real"]
+    example: bool = False  # the limits and sensitivities are not yet this bench's own
     visa_library: str = ""  # as pyvisa names it; empty: an installed VISA, or else pyvisa-py
     vibrometer: PolytecSettings | AnalogVibrometerSettings = Field(discriminator="kind")
     mirrors: MirrorSettings

@@ -5,10 +5,11 @@ import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import chain, islice, repeat
 
 from drivers.recorded.contents import text_lines
 from drivers.recorded.scan import BadFile
+from drivers.recorded.units import with_unit
 from drivers.recorded.workbook import is_workbook, worksheet
 
 SAMPLE_ROWS = 300  # the header lies among these
@@ -19,7 +20,9 @@ _NUMBER = re.compile(r"[+\-−]?(\d+[.,]?\d*|[.,]\d+)([eE][+\-]?\d+)?")
 # Meant as a number, if with a unit or thousands separators; its column is refused rather than overlooked. No date.
 _MEANT = re.compile(r"(?!\d\d?\.\d\d?\.\d+$)[+\-−(]?[\d.,'\s]*\d([eE][+\-]?\d+)?\D{0,4}")
 _THOUSANDS = re.compile(r"[+\-−]?[1-9]\d{0,2}[.,]\d{3}")
-_UNIT = re.compile(r"\[.*\]|\(.*\)|[-%1]?|[mkµμunM]?(s|V|Hz|m|m/s|Pa|N|g)|dB\S*|rpm|deg|°C?|HV|HRC|seconds?|[Vv]olts?")
+_UNIT = re.compile(
+    r"\[.*\]|\(.*\)|[-%1]?|[cmkµμunM]?(s|[Vv]|Hz|m|m/s|Pa|N|g)|in|dB\S*|rpm|deg|°C?|HV|HRC|sec(onds?)?|[Vv]olts?"
+)
 
 
 @dataclass(frozen=True)
@@ -116,8 +119,7 @@ def _header(rows: list[list[str]], width: int) -> tuple[tuple[str, ...], int]:
     for index, cells in enumerate(rows):
         if is_text(cells):
             if header is not None and all(map(_UNIT.fullmatch, cells)):
-                units = chain(cells, [""] * len(header))
-                header = [f"{t} [{u.strip('[]()')}]" if u else t for t, u in zip(header, units, strict=False)]
+                header = list(map(with_unit, header, chain(cells, repeat(""))))
             elif _width(cells) >= width:
                 header = cells[: _width(cells)]
         elif header is not None:

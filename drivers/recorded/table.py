@@ -1,5 +1,6 @@
 """A scan as a long-form CSV table: one row for each point and line."""
 
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import chain, islice
@@ -15,9 +16,10 @@ from drivers.recorded.scan import MAX_VALUE, BadFile, Scan
 from drivers.recorded.table_header import MAX_TITLE_LINES, UNITS, Header, find_header
 from drivers.recorded.units import Quantity, is_rms, motion_unit
 
-MAX_ROWS = 20 * 10**6
+MAX_ROWS = 10**7
 AREA_SLACK = 300  # how far stated areas may stray from what the points' spacing and extent suggest
 _CHUNK_ROWS = 2000  # cells take far more memory as text than as numbers
+_SPREADSHEET_ERROR = re.compile(r"#[A-Z/0#]+[!?]?")  # such as #N/A, which is no comment
 _UNSIGNED = ("area", "frequency", "magnitude", "noise")
 
 
@@ -163,9 +165,13 @@ def _at_once(chunk: list[str], before: int, header: Header, mark: str) -> dict[s
     return None
 
 
+def _holds_data(row: list[str]) -> bool:
+    return any(row) and (row[0][:1] != "#" or bool(_SPREADSHEET_ERROR.fullmatch(row[0]) and any(row[1:])))
+
+
 def _cell_by_cell(chunk: list[str], before: int, header: Header, marks: dict[str, str]) -> dict[str, Floats]:
     """Takes quotes, comments and empty rows, and names what is wrong. Adds to `marks`."""
-    rows = {n: row for n, row in split_cells(chunk, header.separator, before) if any(row) and row[0][:1] != "#"}
+    rows = {n: row for n, row in split_cells(chunk, header.separator, before) if _holds_data(row)}
     if not rows:
         return {}
     needed = max(column.index for column in header.columns.values()) + 1

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from itertools import product
 
 from drivers.recorded.scan import BadFile
-from drivers.recorded.units import LENGTH_M, motion_unit, plain
+from drivers.recorded.units import LENGTH_M, motion_unit, plain, with_unit
 
 MAX_TITLE_LINES = 100
 SEPARATORS = ",;\t| "
@@ -77,7 +77,7 @@ def find_header(lines: list[str]) -> Header:
             "neither a universal file (UFF) nor a UTF-8 table with a header such as x, y, frequency, real, imaginary"
         )
     if len(below) == len(titles) and any(plain(cell) in ("hz", "khz") for cell in below):  # a row of units
-        titles = [t if plain(t).endswith("/" + plain(u)) else f"{t} {u}" for t, u in zip(titles, below, strict=True)]
+        titles = list(map(with_unit, titles, below))
         found, at = _roles(titles), at + 1
 
     polar = "magnitude" in found and not {"real", "imaginary"} <= found.keys()

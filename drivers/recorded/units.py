@@ -36,6 +36,13 @@ def plain(unit: str) -> str:
     return re.sub(r"(?:[\s_/]|per)+|(?<=m)p(?=s)", "/", unit)
 
 
+def with_unit(title: str, unit: str) -> str:
+    """A column's title with its cell from a row of units, unless that adds nothing."""
+    if plain(unit) in ("", "-") or plain(title).endswith("/" + plain(unit)):
+        return title
+    return f"{title} [{unit.strip(' []()')}]"
+
+
 def motion_unit(unit: str) -> tuple[Quantity, float, float | None] | None:
     """The quantity, its unit in SI, and a transfer function's reference unit in SI; None if unknown."""
     if not (match := _MOTION.fullmatch(_AMPLITUDE.sub("", plain(unit)))):

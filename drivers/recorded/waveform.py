@@ -157,7 +157,7 @@ _READERS: dict[str, Callable[[bytes], Waveform]] = {".wav": _wav, ".flac": _wav,
 def _unit(title: str) -> str:
     """In its plain spelling; empty if the title names none."""
     found = _UNIT.search(title)
-    unit = plain(found[1] or found[2] or "") if found else ""
+    unit = plain(found[1] or found[2] or "").replace("/", "") if found else ""
     return re.sub(r"onds?$", "", unit).replace("milli", "m").replace("micro", "u").replace("nano", "n")
 
 

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Literal
 
 from drivers.interfaces import Bench, InstrumentError
+from drivers.real.settings import EXAMPLE_FAULT, RealSettings
 from station.config import Config
 from station.cycle.connection import CONNECT_S, disconnect
 from station.cycle.deadline import within
@@ -45,7 +46,8 @@ async def check_station(config: Config, bench: Bench, data_dir: Path, today: dat
             "free some space, mend the folder's permissions, or name another with --data",
         ),
     )
-    return [*instruments, _alignment(bench), *_calibrations(bench, today), worker, folder]
+    settings = _real_settings(config.bench) if isinstance(config.bench, RealSettings) else ()
+    return [*settings, *instruments, _alignment(bench), *_calibrations(bench, today), worker, folder]
 
 
 async def check_instruments(bench: Bench) -> list[Finding]:
@@ -112,6 +114,14 @@ def _data_folder(folder: Path, min_free_mb: int) -> str:
         store.require_space(min_free_mb)
         with store.transaction("write to the records"):
             return f"{store.folder}; {store.free_bytes() / 1e9:.1f} GB free"
+
+
+def _real_settings(settings: RealSettings) -> Iterator[Finding]:
+    if settings.example:
+        yield Finding("config", "fault", *EXAMPLE_FAULT)
+    if (settings.shaker or settings.barkhausen) and not (settings.guard and settings.guard.watchdog):
+        remedy = "wire a relay to a line, and name it as `watchdog` under [bench.guard]"
+        yield Finding("watchdog", "warning", "nothing turns the amplifiers off if the station dies", remedy)
 
 
 def _alignment(bench: Bench) -> Finding:

@@ -2,6 +2,7 @@
 
 import sys
 import tomllib
+from datetime import date
 from functools import cache
 from pathlib import Path
 from types import SimpleNamespace
@@ -18,6 +19,7 @@ from tests.drivers.real.world import World
 
 EXAMPLE = Path(__file__).parents[3] / "config" / "real.toml"
 OPTICS = Optics((0.5, 0.5), 0.015, 8.0)
+COMMISSIONED = {"example": None, "calibration_due": {"vibrometer": date(2130, 1, 31), "daq": date(2130, 1, 31)}}
 QUICK = {"visa_library": "@bench", "barkhausen.demagnetise_s": 0.01, "hammer.pulse_s": 0.001}
 NO_MASTERS = {"gauge": {"master_checks": False}}
 
@@ -25,7 +27,7 @@ NO_MASTERS = {"gauge": {"master_checks": False}}
 def example(changes=()):
     """The [bench] table with changes by dotted key. None removes a key."""
     bench = tomllib.loads(EXAMPLE.read_text(encoding="utf-8"))["bench"]
-    for key, value in (QUICK | dict(changes)).items():
+    for key, value in (COMMISSIONED | QUICK | dict(changes)).items():
         *tables, last = key.split(".")
         table = bench
         for name in tables:

@@ -14,10 +14,11 @@ from drivers.interfaces import InstrumentError
 from drivers.sim.bench import SimBench, SimSettings
 from station.commissioning.aligner import Aligner
 from station.commissioning.fitting import fit_alignment, objection
+from station.config import load_config
 from station.errors import BadInput, Conflict
 from station.service.lock import only_station
 from tests.drivers.real.head import Head
-from tests.drivers.real.stand import OPTICS
+from tests.drivers.real.stand import EXAMPLE, OPTICS
 from tests.drivers.real.world import GENERATOR, INTERLOCK
 
 CORNERS_M = ((0, 0, 0), (1, 0, 0), (1, 1, 0), (0, 1, 0))
@@ -146,6 +147,35 @@ def test_check_reports_every_fault_at_once_each_with_its_remedy(stand, command):
     assert remedies.keys() == expected.keys()
     assert all(words in remedies[name] for name, words in expected.items())
     assert [each["name"] for each in report["checks"] if each["state"] == "warning"] == ["hammer calibration"]
+
+
+async def test_the_example_config_drives_nothing(stand, connected):
+    assert load_config(EXAMPLE).bench.example
+    assert not load_config(EXAMPLE).bench.calibration_due
+    bench = await connected({"example": True})
+    with pytest.raises(InstrumentError, match="remove the line `example = true`"):
+        await bench.daq.excite(np.ones(64))
+    assert not stand.world.unsafe()
+
+
+def test_check_names_the_example_values_and_a_missing_watchdog(stand, command):
+    status, out, _ = command("check", "--json", "--config", stand.config_file({"example": True, "guard": None}))
+    states = {each["name"]: each["state"] for each in json.loads(out)["checks"] if each["state"] != "ok"}
+    assert (status, states) == (3, {"config": "fault", "watchdog": "warning"})
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (EXAMPLE.read_text(encoding="utf-8").replace('"real"', '"Real"'), "bench.kind"),
+        ("a = " + "[" * 5000, "nested too deeply"),
+    ],
+    ids=["kind", "depth"],
+)
+def test_a_bad_config_names_its_cause(tmp_path, text, cause):
+    (tmp_path / "bench.toml").write_text(text, encoding="utf-8")
+    with pytest.raises(BadInput, match=cause):
+        load_config(tmp_path / "bench.toml")
 
 
 def test_check_finds_a_fault_of_the_simulated_bench(command, tmp_path):

@@ -53,7 +53,7 @@ async def test_a_good_plate_passes_with_its_true_erp_inside_every_interval(stand
         assert band.ci95_db[0] < true_level_db(world.part, band.low_hz, band.high_hz) < band.ci95_db[1]
     assert not record.simulated
     assert record.instruments["daq"].endswith("001A2B01")
-    assert str(record.calibration_due["vibrometer"]) == "2030-01-31"
+    assert str(record.calibration_due["vibrometer"]) == "2130-01-31"
     assert not world.unsafe()
 
 

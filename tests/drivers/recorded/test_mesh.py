@@ -30,6 +30,46 @@ def test_truncated_stl_is_refused(tmp_path, file_type):
         read_mesh(tmp_path / "cut.stl", "m")
 
 
+STL = trimesh.creation.box().export(file_type="stl_ascii")
+OBJ = "v 0 0 0\nv 1 0 0\nv 1 1 0\nv 0 1.5 0\nf 1 2 3\nf 1 3 4\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "area_m2"),
+    [
+        ("a.stl", "\ufeff" + STL.upper().replace("\n", "\r\n"), 6),
+        ("a.obj", OBJ.replace(" ", "\t").replace("\n", "\r\n  "), 1.25),
+    ],
+    ids=["stl", "obj"],
+)
+def test_cad_text_as_other_programs_write_it(tmp_path, name, text, area_m2):
+    (tmp_path / name).write_bytes(text.encode())
+    assert share_elements(read_mesh(tmp_path / name, "m")).areas_m2.sum() == pytest.approx(area_m2)
+
+
+@pytest.mark.parametrize(
+    ("name", "data", "unit", "cause"),
+    [
+        ("a.stl", (STL + "\n" + STL[:700]).encode(), "m", "not a whole STL"),
+        ("a.stl", bytes(80) + b"\xff" * 4 + bytes(50), "m", "4294967295 triangles"),
+        ("a.stl", STL.encode(), "mm", "0.001 m across"),
+        ("a.obj", OBJ[:-4].encode(), "m", "truncated"),
+        ("a.obj", OBJ.replace(".", ",").encode(), "m", "line 4 has a decimal comma"),
+    ],
+    ids=range(5),
+)
+def test_a_mesh_that_would_lose_area_is_refused(tmp_path, name, data, unit, cause):
+    (tmp_path / name).write_bytes(data)
+    with pytest.raises(BadFile, match=cause):
+        read_mesh(tmp_path / name, unit)
+
+
+def test_a_sliver_is_not_halved_without_end(monkeypatch):
+    monkeypatch.setattr("drivers.recorded.mesh.MAX_PIECES", 1000)
+    with pytest.raises(BadFile, match="too long and thin"):
+        resample(Mesh(np.array([[0, 0, 0], [1, 0, 0], [0, 1e-12, 0]]), (np.array([[0, 1, 2]]),)), 1e-8)
+
+
 def test_a_hole_gets_neither_nodes_nor_area():
     nodes, quads = grid(4, 4)
     patches = resample(Mesh(nodes, (np.delete(quads, 4, axis=0),)), 0.013)

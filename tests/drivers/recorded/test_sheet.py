@@ -75,6 +75,24 @@ def test_a_workbook_that_unpacks_too_far_is_refused(tmp_path, monkeypatch):
         read_sheet(tmp_path / "big.xlsx")
 
 
+def test_cells_are_counted_with_the_empty_ones_before_them(tmp_path, monkeypatch):
+    monkeypatch.setattr("drivers.recorded.workbook.MAX_CELLS", 1000)
+    book = openpyxl.Workbook()
+    book.active["XFD1048576"] = 1
+    book.save(tmp_path / "far.xlsx")
+    with pytest.raises(BadFile, match="over 1,000 cells"):
+        read_sheet(tmp_path / "far.xlsx")
+
+
+def test_a_hidden_worksheet_is_passed_over(tmp_path):
+    book = openpyxl.Workbook()
+    for sheet, value in ((book.active, 1), (book.create_sheet(), 2)):
+        sheet["A1"], sheet["A2"] = "hardness", value
+    book.active, book.worksheets[0].sheet_state = 1, "hidden"
+    book.save(tmp_path / "table.xlsx")
+    assert read_sheet(tmp_path / "table.xlsx").numbers("hardness").tolist() == [2]
+
+
 @settings(max_examples=300, derandomize=True, deadline=None)
 @given(st.text('ab1.,;\t "#\n', max_size=40))
 def test_any_text_gives_a_table_or_a_message(tmp_path_factory, text):

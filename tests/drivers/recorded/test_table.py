@@ -1,4 +1,5 @@
 import numpy as np
+import openpyxl
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
@@ -12,7 +13,9 @@ TEXT = table_text(ROWS)
 
 
 @pytest.fixture
-def read(tmp_path):
+def read(tmp_path, monkeypatch):
+    monkeypatch.setattr("drivers.recorded.table._CHUNK_ROWS", 7)  # all but the first go through NumPy, if they can
+
     def read(text):
         (tmp_path / "scan.csv").write_bytes(text.encode())
         return read_scan(tmp_path / "scan.csv")
@@ -54,6 +57,7 @@ def test_tables_as_people_save_them(read, text):
     [
         ("x_m,y_m,frequency_hz,velocity_real,velocity_imag", 1),
         ("x,y,frequency,real,imag\nmm,[mm],Hz,mm/s,mm/s", [1e3, 1e3, 1, 1e3, 1e3]),
+        ("x [mm],y,frequency,real [m/s],imag\nmm,m,Hz,-,-", [1e3, 1, 1, 1, 1]),
         ("pos_x,pos_y,f,v_re_m_s,v_im_m_s", 1),
         ("X [mm],Y [mm],Freq. (kHz),Real part [mm/s],Imaginary part [mm/s]", [1e3, 1e3, 1e-3, 1e3, 1e3]),
         ("x in cm,y / cm,f/Hz,Re(v) µm/s,Im(v) µm/s", [1e2, 1e2, 1, 1e6, 1e6]),
@@ -69,6 +73,24 @@ def test_magnitude_and_phase_of_acceleration(read, phase, degrees):
     values = [(x, y, hz, complex(re, im) * 2j * np.pi * hz) for x, y, hz, re, im in ROWS]
     rows = [(x, y, hz, abs(a), np.angle(a, degrees)) for x, y, hz, a in values]
     assert_is_plate(read(table_text(rows, f"x,y,frequency,magnitude (m/s²),{phase}")))
+
+
+def test_a_workbook_reads_like_its_csv(tmp_path):
+    book = openpyxl.Workbook()
+    for row in (["Cover 7"], [], ["x", "y", "frequency\n[Hz]", "real", "imag"], *ROWS):
+        book.active.append(row)
+    book.save(tmp_path / "scan.xlsx")
+    assert_is_plate(read_scan(tmp_path / "scan.xlsx"))
+
+
+def test_the_unit_of_the_noise_is_not_that_of_the_values(read):
+    assert_is_plate(read(table_text([(*row, 2) for row in ROWS], "x,y,f,re,im,noise [um/s]")))
+
+
+def test_values_may_be_labelled_rms(read):
+    scan = read(table_text(ROWS, "x,y,f,real [m/s RMS],imag [m/s RMS]"))
+    assert_is_plate(scan)
+    assert scan.rms
 
 
 def test_areas_noise_and_transfer_function(read):
@@ -91,11 +113,20 @@ def test_areas_noise_and_transfer_function(read):
         (TEXT.replace("imaginary", "other"), "no column for imaginary"),
         (TEXT.replace("real", "real (dB)"), "'real \\(dB\\)' has an unknown unit"),
         (table_text([(*row, 0) for row in ROWS], "x,y,f,real,imag,re"), "both hold real"),
+        (TEXT.replace("\n0.4,", "\n#N/A,"), "line 82, column 'x'.*#N/A"),
+        (TEXT.replace("0.3,0.1,120,", "0.3,0.1,-120,"), "line 69, column 'frequency'"),
+        (TEXT.replace("0.3,0.1,120,", "0.3,0.1,120,0,"), "line 69 has 6 cell"),
+        (TEXT.replace(",", ";").replace("0.3;0.1;120", "0,3;0.1;120"), "line 69 has '0,3': use one decimal mark"),
+        (TEXT.replace(",", ";").replace(".", ",").replace("0,3;0,1;120", "0,3;0,1;1.200"), "line 69 has '1.200'"),
+        (table_text([(*row, 0.006) for row in ROWS], "x,y,f,re,im,area_mm2"), "adds up to 1.2e-07 m2"),
+        (table_text([(*row, 60) for row in ROWS], "x,y,f,re,im,area"), "adds up to 1.2e\\+03 m2"),
+        (table_text([(*row, 0.02) for row in ROWS], "x,y,f,re,im,noise"), "more noise than there is signal"),
+        (TEXT.encode("utf-16-le").decode(), "save it as UTF-8"),
         (table_text([]), "no rows"),
         ("hello", "neither a universal file"),
         ("", "empty"),
     ],
-    ids=range(12),
+    ids=range(21),
 )
 def test_bad_table_names_its_cause(read, text, cause):
     with pytest.raises(BadFile, match=cause):

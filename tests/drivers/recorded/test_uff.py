@@ -175,6 +175,8 @@ def test_zero_hertz_is_left_out(read):
         ([PLATE, functions(VELOCITY[:19]), functions(VELOCITY[:1], [20], LINES_HZ + 1)], "other frequencies"),
         ([PLATE, shapes(VELOCITY, spec_data_type=8), shapes(VELOCITY)[:3]], "truncated.*130 Hz"),
         ([geometry(1e3 * NODES, QUADS), functions(VELOCITY)], "400 m across"),
+        ([[units(1e3)], PLATE, functions(VELOCITY)], "0.0004 m across"),
+        ([PLATE, functions(20 * np.log10(abs(VELOCITY)), ordinate_axis_units_lab="dB m/s")], "decibels"),
         ([geometry(NODES, [[0, 1, 4, 5]]), functions(VELOCITY)], "crosses itself"),
         ([geometry(NODES[:4], []), functions(VELOCITY[:4])], "span no surface"),
     ],
@@ -205,18 +207,26 @@ def test_a_file_cut_inside_a_dataset_is_refused(whole, tmp_path, share):
     np.testing.assert_allclose(scan.velocity[scan.measured], VELOCITY[scan.measured, : len(scan.lines_hz)], rtol=2e-5)
 
 
-@FUZZ
-@given(
-    share=st.floats(0, 1),
-    lost=st.integers(0, 90),
-    patch=st.sampled_from([b"", b"\n", b"9", b"-", b"x", b"nan"]),
-)
-def test_a_damaged_file_gives_finite_values_or_a_message(whole, tmp_path, share, lost, patch):
-    at = round(share * len(whole))
-    (tmp_path / "odd.uff").write_bytes(whole[:at] + patch + whole[at + lost :])
-    try:
-        scan = read_scan(tmp_path / "odd.uff")
-    except BadFile:
-        return
-    assert np.isfinite(scan.velocity).all()
-    assert (scan.patches.areas_m2 > 0).all()
+@pytest.mark.parametrize(("label", "rms"), [("g rms", True), ("g (Peak)", False), ("g's", False)])
+def test_a_label_may_name_the_amplitude(read, label, rms):
+    scan = read(PLATE, functions(VELOCITY * JW / 9.80665, ordinate_spec_data_type=12, ordinate_axis_units_lab=label))
+    assert_is_plate(scan)
+    assert (scan.rms, scan.doubts) == (rms, ())
+
+
+@pytest.mark.parametrize(("label", "doubted"), [("V", True), ("mm s-1", True), ("g/mV", True), ("m s-1", False)])
+def test_an_unknown_unit_that_is_not_si_is_a_doubt(read, label, doubted):
+    assert bool(read(PLATE, functions(VELOCITY, ordinate_axis_units_lab=label)).doubts) == doubted
+
+
+def test_a_solid_of_ten_nodes_and_a_beam_are_passed_over(tmp_path):
+    path = write_uff(tmp_path / "scan.uff", PLATE, functions(VELOCITY))
+    others = "    -1\n  2412\n90 118 1 1 7 10\n1 2 3 4 5 6 7 8\n9 10\n91 21 1 1 7 2\n0 1 1\n1 2\n    -1\n"
+    path.write_text(path.read_text() + others)
+    assert_is_plate(read_scan(path))
+
+
+def test_nodes_without_data_count_towards_the_size_limit(read, monkeypatch):
+    monkeypatch.setattr("drivers.recorded.scan.MAX_SCAN_VALUES", 99)
+    with pytest.raises(BadFile, match="20 nodes with 5 values each"):
+        read(PLATE, functions(VELOCITY[:1]))

@@ -42,6 +42,8 @@ def text(header, separator=",", mark=".", scales=(1, 1, 1)):
         ("a.csv", text("time,a,b\n")),
         ("a.csv", text("time,a,b,remarks\n")),
         ("a.csv", text("")),
+        ("a.csv", text("Temps (μs),a [uV],b\n", scales=(1e6, 1e6, 1))),
+        ("a.csv", text("time_milliseconds,a,b\n", scales=(1e3, 1, 1))),
         ("a.txt", text("", " ")),
         ("a.csv", text("Scope export\nPoints;500\n\nTime;A;B\n(ms);(mV);(V)\n", ";", ",", (1e3, 1e3, 1))),
     ],
@@ -76,6 +78,23 @@ def test_a_rate_that_contradicts_the_file_is_refused(tmp_path):
     wav(tmp_path / "a.wav")
     with pytest.raises(BadFile, match="own rate is 50000 Hz, not 48000"):
         read_waveform(tmp_path / "a.wav", 48_000)
+
+
+@pytest.mark.parametrize(
+    ("title", "cause"), [("time [min]", "none of s, ms"), ("t [\ufffds]", "save the file as UTF-8")]
+)
+def test_time_in_an_unknown_unit_is_not_taken_for_seconds(tmp_path, title, cause):
+    text(f"{title},a,b\n")(tmp_path / "a.csv")
+    with pytest.raises(BadFile, match=cause):
+        read_waveform(tmp_path / "a.csv")
+
+
+def test_a_struct_that_unpacks_too_far_is_refused(tmp_path, monkeypatch):
+    savemat(tmp_path / "a.mat", {"fs": RATE_HZ, "run": {"y": np.zeros(10**5)}}, do_compression=True)
+    assert len(read_waveform(tmp_path / "a.mat").channel("y")) == 10**5
+    monkeypatch.setattr("drivers.recorded.waveform.MAX_BYTES", 10**5)
+    with pytest.raises(BadFile, match="unpacks to over"):
+        read_waveform(tmp_path / "a.mat")
 
 
 def test_missing_rows_and_nan_are_refused(tmp_path):
