@@ -10,6 +10,7 @@ from pydantic import AfterValidator, Field, StringConstraints
 
 from station.access.door import Door
 from station.api.gate import Caller
+from station.errors import NotFound
 from station.records.fields import Frozen
 from station.revisions import Ref, Signature
 from station.service.station import Station
@@ -46,3 +47,11 @@ class Signed(Frozen):
 
     def by(self, who: Caller) -> Signature:
         return Signature(author=who.name, reason=self.reason)
+
+
+def recipe_name(station: Station, recipe: str) -> str:
+    """From its name or number. Records of `station cycle` may name a recipe that the station does not keep."""
+    try:
+        return station.library.find(recipe).name
+    except NotFound:
+        return recipe

@@ -70,10 +70,14 @@ def test_two_starts_and_two_aborts_give_one_record(live):
         started = live.operator.post("/start", json={"serial": "TWICE", "recipe": "small"})
         assert started.status_code == 202
         assert reason_of_start(live, serial="TWICE", recipe="small") == 17
+        until(lambda: state(live)["running"])
+        early = live.nobody.get(f"/cycles/{started.json()['cycle']}")
+        assert (early.status_code, "still being tested" in early.text) == (404, True)
         ok(live.operator.post("/abort"))
         ok(live.operator.post("/abort"))
         until(lambda: state(live)["ready"])
-    (found,) = ok(live.nobody.get("/cycles?serial=TWICE"))["items"]
+    number = ok(live.nobody.get("/recipes/small"))["number"]
+    (found,) = ok(live.nobody.get(f"/cycles?serial=TWICE&recipe={number}"))["items"]
     assert (found["id"], found["verdict"]) == (started.json()["cycle"], "aborted")
     assert "token:operator" in found["reason"]
 
@@ -84,9 +88,10 @@ def test_a_failed_part_is_tested_again_only_once_released(live):
         assert live.test(**part)["record"]["verdict"] == "fail"
     assert reason_of_start(live, **part) == 14
     ok(live.technician.post("/retests", json=part | {"reason": "a loose clamp"}))
-    assert ok(live.nobody.get("/retests", params=part)) == {"verdicts": ["fail"], "released": True}
+    released = {"verdicts": ["fail"], "abandoned": 0, "released": True}
+    assert ok(live.nobody.get("/retests", params=part)) == released
     by_number = part | {"recipe": ok(live.nobody.get("/recipes/small/revisions/1"))["number"]}
-    assert ok(live.nobody.get("/retests", params=by_number)) == {"verdicts": ["fail"], "released": True}
+    assert ok(live.nobody.get("/retests", params=by_number)) == released
     assert live.test(**part)["record"]["attempt"] == 2
 
 

@@ -67,6 +67,7 @@ ROUTES = {
         f"GET {REVISION}/spread",
         f"GET {REVISION}/review",
         f"POST {REVISION}/forecast",
+        f"POST {REVISION}/radiation",
         f"POST {REVISION}/accept-hidden",
         f"POST {REVISION}/activate",
         f"POST {REVISION}/teach",

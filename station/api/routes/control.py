@@ -6,15 +6,14 @@ from fastapi import Response
 from pydantic import Field, StrictFloat, StrictInt
 
 from station.access.roles import Role
-from station.api.context import Line, Signed, TheStation
+from station.api.context import Line, Signed, TheStation, recipe_name
 from station.api.gate import OPERATOR, READER, TECHNICIAN, Who, new_router
 from station.cycle.job import Request
-from station.errors import NotFound, Refused
+from station.errors import Refused
 from station.records.fields import Frozen
 from station.records.queries import History
 from station.records.record import Purpose
 from station.service.orders import Order, Result
-from station.service.station import Station
 from station.service.status import Status
 
 router = new_router("line")
@@ -106,18 +105,10 @@ async def acknowledge(given: Acknowledgement, station: TheStation) -> Status:
 @router.get("/retests", openapi_extra=READER)
 def get_retests(serial: Line, recipe: Line, station: TheStation) -> History:
     """A part's verdicts under the recipe of that name or number, and whether it is released for another."""
-    return station.store.history(serial, _name_of(station, recipe))
+    return station.store.history(serial, recipe_name(station, recipe))
 
 
 @router.post("/retests", openapi_extra=TECHNICIAN, status_code=204)
 def release_retest(given: Release, station: TheStation, who: Who) -> None:
     """Allows a failed part one more test, within the recipe's cap."""
-    station.store.release(given.serial, _name_of(station, given.recipe), who.name, given.reason)
-
-
-def _name_of(station: Station, recipe: str) -> str:
-    """Records may name a recipe that the station does not keep, as those of `station cycle` do."""
-    try:
-        return station.library.find(recipe).name
-    except NotFound:
-        return recipe
+    station.store.release(given.serial, recipe_name(station, given.recipe), who.name, given.reason)

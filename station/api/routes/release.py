@@ -53,15 +53,19 @@ def start_forecast(recipe: RecipeRef, revision: Count, given: Sample, station: T
     async def work(report: Report) -> dict[str, Any]:
         report.detail(revision=revision)
 
-        def progress(done: int, total: int) -> None:
-            report(done / total, f"judged {done} of {total} cycles")
-
         async with station.spare_worker() as worker:
-            found = await forecast(station.library, recipe, revision, worker, given.count, progress)
+            found = await forecast(station.library, recipe, revision, worker, given.count, report)
         return found.model_dump(mode="json")
 
     number = station.library.saved(recipe, revision)[0].number  # refused now, rather than by a job that fails
     return from_thread.run_sync(partial(station.jobs.start, "forecast", who.name, work, recipe=number))
+
+
+@router.post(REVISION + "/radiation", openapi_extra=TECHNICIAN, status_code=202)
+def start_radiation(recipe: RecipeRef, revision: Count, station: TheStation, who: Who) -> JobStatus:
+    """Computes the radiation matrix of a closed surface, which its review and its activation need."""
+    number = station.library.saved(recipe, revision)[0].number
+    return from_thread.run_sync(station.teaching.radiation, number, revision, who.name)
 
 
 @router.post(REVISION + "/accept-hidden", openapi_extra=TECHNICIAN, status_code=201)

@@ -9,7 +9,7 @@ import { pagedTable } from "../ui/table.js";
 import { badge, PURPOSES, VERDICTS } from "../ui/verdict.js";
 
 const ANY = ["", "Any"];
-const EXPORTS = { csv: "CSV", json: "JSON", dfq: "Q-DAS" };
+const EXPORTS = { csv: "CSV", "csv-eu": "CSV (Europe)", json: "JSON", dfq: "Q-DAS" };
 const COLUMNS = [
   { title: "Started", cell: (cycle) => dateTime(cycle.started_at) },
   {

@@ -31,7 +31,7 @@ export async function showNew({ root, signal }) {
       h("div.columns", bands()),
     ],
     mesh: () => [
-      h("div.columns", file("Mesh file", "The side that faces the laser"), ask("mesh_unit")),
+      h("div.columns", file("Mesh file", "The side that faces the laser, or a solid"), ask("mesh_unit"), ask("side")),
       h("div.columns", bands()),
     ],
     scan: () => [file("Scan file", "UFF, or a table of points and lines"), h("div.columns", bands())],

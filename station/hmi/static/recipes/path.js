@@ -20,7 +20,10 @@ export function progressOf({ info, saved }, review) {
   const reach =
     review.erp && `${percent(review.erp.reachable_share, review.erp.reachable_share < 1 ? 1 : 0)} reachable`;
   const steps = {
-    surface: { done: !has("recipe"), text: has("recipe") ? "Cannot be used" : (reach ?? "Not needed") },
+    surface: {
+      done: !has("recipe"),
+      text: has("recipe") ? "Cannot be used" : has("radiation") ? "Closed" : (reach ?? "Not needed"),
+    },
     tests: { done: !has("recipe"), text: stepNames(models.map(([step]) => step)) },
     teach: { done: taught, text: taught ? "Taught" : review.needs?.training ? "Not trained" : "Not taught" },
     limits: { done: !has("limits"), text: has("limits") ? "Not set" : "Set" },

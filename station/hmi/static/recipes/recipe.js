@@ -8,6 +8,7 @@ import { notice } from "../ui/notice.js";
 import { conflict } from "./conflict.js";
 import { openDraft } from "./draft.js";
 import { PATH, progressOf } from "./path.js";
+import { lacksRadiation, showRadiation } from "./radiation.js";
 import { saveBar } from "./saving.js";
 import { showLimits } from "./steps/limits.js";
 import { showReview } from "./steps/review.js";
@@ -24,6 +25,7 @@ const SHOW = {
   review: showReview,
   revisions: showRevisions,
 };
+const NEED_RADIATION = ["teach", "limits", "review"];
 const REVIEW_S = 120; // of a large mesh
 
 let reviewed = { key: null };
@@ -43,14 +45,15 @@ export async function showRecipe({ root, path: [number, asked], signal }) {
   const open = Object.hasOwn(SHOW, asked) ? asked : (progress.next ?? "tests");
   if (open !== asked) history.replaceState(null, "", href(["recipes", draft.info.number, open]));
   drawLinks(review, open);
-  fill(body, rolledBack(draft), await SHOW[open]({ draft, review, signal }));
+  const show = lacksRadiation(review) && NEED_RADIATION.includes(open) ? showRadiation : SHOW[open];
+  fill(body, rolledBack(draft), await show({ draft, review, signal }));
   root.append(saveBar(draft, body, open, signal));
 }
 
 /** It reads the mesh and the models, so the steps that only edit make do with the last one of this revision. */
 async function reviewOf(draft, step, signal) {
   const key = JSON.stringify([draft.info, draft.saved.saved_at]);
-  if (reviewed.key !== key || step === "review") {
+  if (reviewed.key !== key || step === "review" || lacksRadiation(reviewed.review)) {
     reviewed = { key, review: await api.get(`${draft.revisionRoute}/review`, { signal, timeout_s: REVIEW_S }) };
   }
   return reviewed.review;

@@ -2,7 +2,7 @@
 
 import { api } from "../../core/api.js";
 import { h } from "../../core/dom.js";
-import { date, duration, millimetres, percent, sentence } from "../../core/format.js";
+import { date, duration, millimetres, number, percent, sentence } from "../../core/format.js";
 import { href, reload } from "../../core/router.js";
 import { notice, toast } from "../../ui/notice.js";
 import { askReason } from "../asking.js";
@@ -106,6 +106,7 @@ function outlook({ erp, acceptance }) {
   const shown = figures([
     ["Expected ERP time", duration(erp.expected_cycle_s)],
     ["At the longest", duration(erp.longest_cycle_s)],
+    ["Size", `${erp.size_m.map((each) => number(1000 * each, 0)).join(" × ")}\u00a0mm`],
     ["Reachable surface", percent(erp.reachable_share)],
     ["Smallest patch covered", millimetres(erp.smallest_patch_m)],
   ]);

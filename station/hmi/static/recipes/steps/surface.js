@@ -39,8 +39,8 @@ function refused(error) {
 function shape(draft) {
   const { mesh } = draft.values.surface;
   const scanned = mesh?.endsWith(".npz");
-  const keys = !mesh ? ["width_m", "height_m"] : scanned ? [] : ["mesh_unit"];
-  const without = ["unreachable", "mesh", "mesh_unit", "width_m", "height_m", scanned && "node_pitch_m"].filter(
+  const keys = !mesh ? ["width_m", "height_m"] : scanned ? [] : ["mesh_unit", "side"];
+  const without = ["unreachable", "mesh", "mesh_unit", "side", "width_m", "height_m", scanned && "node_pitch_m"].filter(
     (key) => !keys.includes(key),
   );
   const toRectangle = () => {

@@ -31,7 +31,7 @@ export function runningJob(job, draft, needs, signal) {
   const progress = jobProgress(job, { signal, onChange, mayCancel });
   progress.done
     .then(({ revision }) => toast(`Saved as revision ${revision}.`))
-    .catch((error) => error.status === 404 && toast("The station has restarted, and the job is lost.", "fail"))
+    .catch((error) => error.status === 404 && toast("The station has restarted: start this again.", "warn"))
     .then(() => signal.aborted || reload());
   return [
     benchNotice(signal),

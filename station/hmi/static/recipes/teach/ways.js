@@ -63,6 +63,7 @@ function onTheBench(draft, needs) {
       "p",
       `You put good parts in the fixture, one by one. This teaches ${stepNames(Object.keys(needs.least_parts))}. Production stops meanwhile.`,
     ),
+    h("p.help", "If a teach-in of this revision was interrupted, this goes on from the parts that it had measured."),
     spanning(needs),
     h(
       "div.settings",
