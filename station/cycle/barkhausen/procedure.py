@@ -98,13 +98,13 @@ class BarkhausenProcedure:
     async def learn(self, parts: Sequence[Measured], worker: Worker, known: Known) -> Learnt:
         readings = {part.record.serial: reading_of(part.record.barkhausen) for part in parts if part.record.barkhausen}
         simulated = any(part.record.simulated for part in parts)
-        return await asyncio.to_thread(self.learn_readings, readings, known, simulated)
+        return await asyncio.to_thread(self._learn, readings, known, simulated)
 
     def learn_recordings(self, files: Iterable[tuple[str, Path]], channels: Channels, known: Known) -> Learnt:
         readings = {serial: reading_of(read_pool(path, self.spec, channels).record()) for serial, path in files}
-        return self.learn_readings(readings, known, simulated=False)
+        return self._learn(readings, known, simulated=False)
 
-    def learn_readings(self, by_serial: Mapping[str, Reading], known: Known, simulated: bool) -> Learnt:
+    def _learn(self, by_serial: Mapping[str, Reading], known: Known, simulated: bool) -> Learnt:
         serials, readings = list(by_serial), in_common(list(by_serial.values()))
         odd = [] if self._limits else [serials[i] for i in outliers(readings, self.spec.window_sd)]
         kept = tuple(serial for serial in serials if serial not in odd)

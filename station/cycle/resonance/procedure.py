@@ -41,7 +41,7 @@ class ResonanceProcedure:
         except BadInput as obstacle:
             self.model = ModelState(obstacle=str(obstacle))
 
-    def require_pattern(self) -> Pattern:
+    def _require_pattern(self) -> Pattern:
         if self._pattern is None:
             raise BadInput(self.model.obstacle)
         return self._pattern
@@ -50,11 +50,11 @@ class ResonanceProcedure:
         return [] if bench.hammer else [NO_HAMMER]
 
     def step(self, bench: Bench, worker: Worker) -> Step:
-        return ResonanceStep(self.spec, BenchSource(bench, self.spec), self.require_pattern())
+        return ResonanceStep(self.spec, BenchSource(bench, self.spec), self._require_pattern())
 
     def recorded_step(self, path: Path, channels: Channels) -> Step:
         source = RecordedSource(read_strikes(path, channels, self.spec.ring_s))
-        return ResonanceStep(self.spec, source, self.require_pattern())
+        return ResonanceStep(self.spec, source, self._require_pattern())
 
     def reference_step(self, bench: Bench, worker: Worker, number: int) -> Step:
         return ResonanceStep(self.spec, BenchSource(bench, self.spec), None)
@@ -65,15 +65,15 @@ class ResonanceProcedure:
 
     async def learn(self, parts: Sequence[Measured], worker: Worker, known: Known) -> Learnt:
         records = {part.record.serial: part.record.resonance for part in parts if part.record.resonance}
-        return await asyncio.to_thread(self.learn_records, records, known, any(part.record.simulated for part in parts))
+        return await asyncio.to_thread(self._learn, records, known, any(part.record.simulated for part in parts))
 
     def learn_recordings(self, files: Iterable[tuple[str, Path]], channels: Channels, known: Known) -> Learnt:
         if self.spec.dimensions:  # before the files, which may take long
             require_trained(self.spec, self.trained)
         records = {serial: listen_to(path, self.spec, channels) for serial, path in files}
-        return self.learn_records(records, known, simulated=False)
+        return self._learn(records, known, simulated=False)
 
-    def learn_records(self, parts: Mapping[str, ResonanceRecord], known: Known, simulated: bool) -> Learnt:
+    def _learn(self, parts: Mapping[str, ResonanceRecord], known: Known, simulated: bool) -> Learnt:
         taught = teach(self.spec, self.trained, parts, known, simulated)
         lesson = {"references": list(parts), **report(self.spec, self.trained, taught)}
         return Learnt(store_model(self._loaded, self._data_dir, taught), lesson)
