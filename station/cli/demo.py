@@ -153,8 +153,8 @@ def _config(args: argparse.Namespace, given: Config) -> Config:
     """Only the bench and the worker come from the config, so a demo reaches no plant's PLC or server."""
     if not isinstance(given.bench, SimulatedBenchConfig):
         raise BadInput("the demo runs on the simulated bench only, and this config names a real one")
-    config = Config(bench=given.bench, worker=given.worker, http=HttpSettings(panel_operator=True))
-    config = config.model_copy(update={"station": StationSettings(start_owner="any")})  # a visitor too
+    station = StationSettings(start_owner="any")  # a visitor too
+    config = Config(bench=given.bench, worker=given.worker, station=station, http=HttpSettings(panel_operator=True))
     http = _if_free(config.http.port) if args.port is None else args.port
     modbus = _if_free(config.plc.modbus.port) if args.modbus_port is None else args.modbus_port
     return with_ports(paced(args, config, real_time=True), http, modbus)

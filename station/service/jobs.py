@@ -60,7 +60,7 @@ class Jobs:
     def __init__(self, tasks: asyncio.TaskGroup, changed: Callable[[JobStatus], None]) -> None:
         self._tasks = tasks
         self._changed = changed
-        self._closed = False
+        self.closed = False  # then a cancellation is the station's stopping, not a user's wish
         self._statuses: dict[str, JobStatus] = {}
         self._running: dict[str, asyncio.Task[dict[str, Any]]] = {}
 
@@ -68,7 +68,7 @@ class Jobs:
         self, kind: str, user: str, work: Work, cleanup: Callable[[], object] = lambda: None, recipe: int | None = None
     ) -> JobStatus:
         """`work` must not block the loop. `cleanup` follows however the job ends, even if it never begins."""
-        if self._closed:
+        if self.closed:
             cleanup()
             raise Conflict("the station is stopping")
         if len(self._running) >= MAX_RUNNING:
@@ -107,7 +107,7 @@ class Jobs:
 
     def close(self) -> None:
         """Cancels every job, and takes no more."""
-        self._closed = True
+        self.closed = True
         for job_id in self._running:
             self.cancel(job_id)
 

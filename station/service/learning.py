@@ -3,19 +3,17 @@
 Each leaves its model in the recipe's folder, and imports its step's libraries only there.
 """
 
-import asyncio
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from importlib import import_module
 from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
 
 from station.analysis.process import progress
-from station.cycle.job import Cycle
 from station.cycle.known import Known
 from station.cycle.procedure import Learnt
-from station.errors import BadInput, NotTested
 from station.recipe.loading import LoadedRecipe
 from station.records.store import Store
 
@@ -58,33 +56,8 @@ def train_resonance(store: Store, loaded: LoadedRecipe, solves: Path, table: Pat
 
 
 def learn_recordings(store: Store, loaded: LoadedRecipe, given: Recordings) -> Learnt:
-    return _barkhausen(loaded, given) if given.step == "barkhausen" else _resonance(loaded, given)
+    from station.cycle.recordings import Channels, Recordable
 
-
-def _barkhausen(loaded: LoadedRecipe, given: Recordings) -> Learnt:
-    from station.cycle.barkhausen.files import Channels, read_pool
-    from station.cycle.barkhausen.procedure import prepare
-    from station.cycle.barkhausen.step import reading_of
-
-    procedure, channels = prepare(loaded, loaded.folder), Channels(given.signal, given.excitation, given.rate_hz)
-    readings = {serial: reading_of(read_pool(path, procedure.spec, channels).record()) for serial, path in given.each()}
-    return procedure.learn_readings(readings, given.known, simulated=False)
-
-
-def _resonance(loaded: LoadedRecipe, given: Recordings) -> Learnt:
-    from station.cycle.resonance.files import Channels, read_strikes
-    from station.cycle.resonance.procedure import prepare
-    from station.cycle.resonance.sources import RecordedSource
-    from station.cycle.resonance.step import ResonanceStep
-
-    procedure, channels = prepare(loaded, loaded.folder), Channels(given.signal, given.excitation, given.rate_hz)
-    records = {}
-    for serial, path in given.each():
-        step = ResonanceStep(procedure.spec, RecordedSource(read_strikes(path, channels, procedure.spec.ring_s)), None)
-        cycle = Cycle(serial, teaching=True, report=lambda event: None)
-        try:
-            asyncio.run(step.run(cycle))
-        except NotTested as error:
-            raise BadInput(f"{path}: {error}") from error
-        records[serial] = cycle.details[given.step]
-    return procedure.learn_records(records, given.known, simulated=False)
+    procedure: Recordable = import_module(f"station.cycle.{given.step}.procedure").prepare(loaded, loaded.folder)
+    channels = Channels(given.signal, given.excitation, given.rate_hz)
+    return procedure.learn_recordings(given.each(), channels, given.known)

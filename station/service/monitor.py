@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from datetime import datetime, time, timedelta
+from time import monotonic
 from typing import Any, Protocol
 
 from station.config import Config
@@ -11,12 +12,14 @@ from station.errors import StationFault
 from station.records.forwarding import Forwarder
 from station.records.queries import Filter
 from station.records.record import Purpose
+from station.records.retention import weekly_bytes
 from station.records.store import Store
 from station.service.settings import Source
 from station.service.status import Health, HealthState, Shift
 from station.service.vigil import Vigil
 
 PERIOD_S = 0.5
+GROWTH_PERIOD_S = 600.0
 BACKLOG = 1000  # records that may wait for a server that is there
 _LINK_STATES: dict[str, tuple[HealthState, str]] = {
     "none": ("unknown", "listening; no heartbeat yet"),
@@ -39,6 +42,7 @@ class Monitor:
         self._forwarder = forwarder
         self._vigil = vigil
         self._disk = Health(kind="store", name="records", state="unknown")
+        self._weekly_mb, self._weekly_due_s = 0, 0.0
         self._recount = asyncio.Event()
 
     def recount(self) -> None:
@@ -81,8 +85,11 @@ class Monitor:
 
     def _look_at_disk(self) -> Health:
         free_mb = self._store.free_bytes() // 10**6
-        if free_mb < 2 * self._config.records.min_free_mb:
-            return Health(kind="store", name="records", state="warning", detail=f"only {free_mb} MB are free")
+        if monotonic() >= self._weekly_due_s:
+            self._weekly_mb, self._weekly_due_s = weekly_bytes(self._store) // 10**6, monotonic() + GROWTH_PERIOD_S
+        if free_mb < 2 * self._config.records.min_free_mb + self._weekly_mb:
+            detail = f"only {free_mb} MB are free, which may not last a week: free some space, or use `station thin`"
+            return Health(kind="store", name="records", state="warning", detail=detail)
         return Health(kind="store", name="records", state="ok", detail=f"{free_mb / 1000:.0f} GB are free")
 
 

@@ -12,6 +12,7 @@ import trimesh
 
 from station.cli import runtime
 from station.config import Config, load_config
+from station.cycle.benches import make_line
 
 CYCLE = ("cycle", "--recipe", "small.toml", "--serial")
 
@@ -108,7 +109,7 @@ def test_a_password_in_a_mistyped_config_is_not_quoted(cli):
 
 
 def test_on_a_real_bench_a_failed_part_is_not_tested_until_it_passes(cli, monkeypatch):
-    def called_real(*args, make_line=runtime.make_line):
+    def called_real(*args):
         line = make_line(*args)
         line.bench = replace(line.bench, simulated=False)
         return line
@@ -120,6 +121,9 @@ def test_on_a_real_bench_a_failed_part_is_not_tested_until_it_passes(cli, monkey
     cli.recipe()
     again = cli(*CYCLE, "a1")
     assert (again.status, "must release its retest" in again.err) == (2, True)
+    monkeypatch.setattr(runtime, "make_line", make_line)  # as when --config is forgotten
+    simulated = cli(*CYCLE, "A1")
+    assert (simulated.status, "belongs to a real bench" in simulated.err) == (2, True)
     assert [line["verdict"] for line in cli("export").lines] == ["fail"]
 
 
@@ -145,6 +149,7 @@ def test_a_console_that_is_not_utf8(cli):
 
 @pytest.mark.parametrize(("args", "status"), [((*CYCLE, "A1"), 3), (("export", "--format", "csv"), 0)])
 def test_a_closed_pipe_is_quiet(cli, args, status):
+    cli(*CYCLE, "A0")  # something to export
     with cli.start(*args) as process:
         process.stdout.close()
         assert (process.stderr.read(), process.wait()) == ("", status)

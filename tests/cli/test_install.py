@@ -20,10 +20,10 @@ def run(*command, cwd, **options):
 
 @pytest.fixture
 def source(tmp_path):
-    """The files that git would take, as they are now."""
+    """The files that git would take, as they are now, but for the folders that no installation holds."""
     source = tmp_path / "source"
     for name in run("git", "ls-files", "-zco", "--exclude-standard", cwd=ROOT).stdout.split("\0"):
-        if (ROOT / name).is_file():
+        if (ROOT / name).is_file() and not name.startswith(("tests/", "docs/", "benchmarks/")):
             (source / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy(ROOT / name, source / name)
     return source
@@ -42,11 +42,17 @@ def git_url(source):
     return f"git+{source.as_uri()}"
 
 
-@pytest.mark.parametrize("package", [wheel, git_url])
-def test_an_installed_station_gives_a_verdict(package, source, tmp_path):
+def install(package, target):
+    """Returns the files of the product's packages."""
+    options = ("--no-deps", "--no-index", "--no-build-isolation", "--no-compile", "--target", target)
+    run(sys.executable, "-m", "pip", "install", *options, package, cwd=target.parent)
+    files = (path.relative_to(target) for path in target.rglob("*") if path.is_file())
+    return {path: (target / path).read_bytes() for path in files if not path.parts[0].endswith(".dist-info")}
+
+
+def test_a_wheel_and_a_git_url_install_the_same_station_and_it_gives_a_verdict(source, tmp_path):
     target = tmp_path / "installed"
-    install = ("install", "--no-deps", "--no-index", "--no-build-isolation", "--target", target)
-    run(sys.executable, "-m", "pip", *install, package(source), cwd=tmp_path)
+    assert install(git_url(source), tmp_path / "from-git") == install(wheel(source), target)
     for folder in ("recipes", "config"):
         shipped = {path.name for path in (target / f"station_{folder}").iterdir()}
         assert shipped >= {path.name for path in (source / folder).iterdir()}

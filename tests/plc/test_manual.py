@@ -1,4 +1,4 @@
-"""The commissioning page against the code."""
+"""The PLC's pages against the code."""
 
 import re
 import tomllib
@@ -10,7 +10,7 @@ from station.plc.settings import PlcSettings
 from station.plc.signals import Reading
 from station.reasons import Reason
 
-PAGE = (Path(__file__).parents[2] / "docs" / "plc.md").read_text(encoding="utf-8")
+PAGE = "".join(page.read_text("utf-8") for page in (Path(__file__).parents[2] / "docs" / "reference").glob("plc-*.md"))
 
 
 def test_the_reason_codes():

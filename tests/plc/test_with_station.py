@@ -108,6 +108,7 @@ class Line(RuleBasedStateMachine):
         self.runner = asyncio.Runner(loop_factory=asyncio.SelectorEventLoop)
         self.control, self.serial, self.mode = 0, 0x4100, 0
         self.edges = 0
+        self.just_restarted = False
         self.passed = None  # the serial whose step passed since the last cycle began
         self.oks = oks
         self.open()
@@ -134,7 +135,7 @@ class Line(RuleBasedStateMachine):
 
     def write(self, control):
         self.edges += control & ~self.control & START
-        self.control = control
+        self.control, self.just_restarted = control, False
         self.runner.run(self.line.plc.write(0, *image(control, self.serial), *[0] * 40, self.mode))
 
     @rule(control=st.integers(0, 15))
@@ -182,11 +183,13 @@ class Line(RuleBasedStateMachine):
 
         self.runner.run(trip())
 
+    @precondition(lambda self: not self.just_restarted)  # or restarts in a row take most of the time
     @rule()
     def restart(self):
         self.close()
         self.open()
         self.write(self.control)
+        self.just_restarted = True
         assert not self.runner.run(self.line.settled()) & (DONE | OK | NOK | WORKING)
 
     @invariant()

@@ -10,6 +10,7 @@ from station.cycle.job import Request
 from station.errors import Conflict, StationFault
 from station.reasons import Reason
 from station.records.store import Store, read_records
+from station.service import monitor
 from station.service.monitor import shift_start
 from station.service.remedies import REMEDIES
 from station.worker.interface import WorkerLost
@@ -75,6 +76,14 @@ async def test_a_full_disk_stops_the_station_before_the_part_is_excited(small, m
             assert "nearly full" in station.controller.fault.message
             assert await reset(station) == Reason.STORAGE_FAULT
         assert await reset(station) is None
+
+
+async def test_a_disk_that_will_not_last_a_week_warns_while_testing_goes_on(small, monkeypatch):
+    monkeypatch.setattr(monitor, "weekly_bytes", Store.free_bytes)
+    async with small() as station:
+        await until(station, lambda: station.controller.warning)
+        assert "may not last a week" in station.controller.warnings[0]
+        assert (await station.controller.start(order("A"))).ok
 
 
 async def test_the_attempt_is_stored_before_the_shaker_starts(small, monkeypatch):

@@ -7,6 +7,8 @@ from types import SimpleNamespace
 import pytest
 
 from station.config import Config
+from station.cycle.erp.step import ErpStep
+from station.cycle.events import Progress
 from station.errors import BadInput, Refused
 from station.reasons import Reason
 from station.records import audit
@@ -141,6 +143,38 @@ async def test_a_run_of_noks_warns_until_a_part_is_ok(small):
             await run(station, serial, final)
             warnings.append(station.controller.warning)
         assert warnings == [False, True, False]
+
+
+async def test_refusals_and_aborts_neither_add_to_a_run_of_noks_nor_end_it(small):
+    async with small(station={"warn_after_noks": 2}) as station:
+        await run(station, "A", FAIL)
+        assert (await run(station, "A")).reason == Reason.NEEDS_RELEASE
+        assert (await run(station, "B", recipe=9)).reason == Reason.UNKNOWN_RECIPE
+        assert not station.controller.warning
+        await run(station, "B", FAIL)
+        assert station.controller.warning
+        assert '"code": "NEEDS_RELEASE"' in (station.data_dir / "station.log").read_text()
+
+
+async def test_aborting_whenever_the_estimate_looks_bad_gives_no_endless_tries(small, monkeypatch):
+    async def looks_bad(step, cycle):
+        cycle.report(Progress(cycle.id, cycle.serial, "erp", 4, 0, 1.6, 0.4))
+        station.controller.abort("stop")
+        await asyncio.Future()
+
+    async with small() as station:
+        for _ in range(3):  # before there is an estimate, an abort costs nothing
+            started = station.controller.start(order("A"))
+            station.controller.abort("stop")
+            assert (await started).reason == Reason.ABORTED
+        with monkeypatch.context() as patch:
+            patch.setattr(ErpStep, "run", looks_bad)
+            reasons = [(await run(station, "A")).reason for _ in range(3)]
+            assert reasons == [Reason.ABORTED, Reason.ABORTED, Reason.NEEDS_RELEASE]
+            station.store.release("A", "small", "tom", "the line stopped twice")
+            assert [(await run(station, "A")).reason for _ in range(2)] == [Reason.ABORTED, Reason.NEEDS_RELEASE]
+        station.store.release("A", "small", "tom", "and once more")
+        assert (await run(station, "A")).ok
 
 
 async def test_a_running_cycle_keeps_its_revision(small):

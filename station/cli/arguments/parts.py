@@ -52,6 +52,7 @@ def add(command: NewCommand) -> None:
     teach.add_argument(
         "--known", type=Path, metavar="TABLE", help="the parts' hardness, dimensions and the like, by serial"
     )
+    teach.add_argument("--resume", action="store_true", help="take parts that were measured before from the records")
     teach.add_argument("--modes", type=Path, metavar="FILE", help="finite-element mode shapes (UFF)")
     teach.add_argument("--accept-limits", action="store_true", help="write the proposed limits to the recipe")
     teach.add_argument("--json", action="store_true", help="print the report as one line of JSON")
