@@ -51,6 +51,9 @@ class Display:
         finally:
             self._status.stop()
 
+    def progress(self, share: float, message: str) -> None:
+        self._show(message)
+
     def listen(self, event: Event) -> None:
         if isinstance(event, Progress):
             risk = "" if event.risk is None else f", risk {_risk(event.risk)}"

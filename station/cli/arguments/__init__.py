@@ -33,7 +33,7 @@ class _Parser(argparse.ArgumentParser):
 
 
 def build_parser() -> argparse.ArgumentParser:
-    parser = _Parser(
+    parser: argparse.ArgumentParser = _Parser(
         prog="station",
         description="End-of-line test station: is a part's Equivalent Radiated Power within its limits? "
         "Try `station demo` first. `station COMMAND --help` lists a command's options.",
