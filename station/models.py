@@ -16,6 +16,7 @@ from station.recipe.atomic import replacing
 from station.recipe.loading import LoadedRecipe
 
 MAX_UNPACKED_BYTES = 2 * 10**9
+_DAMAGED = OSError, EOFError, ValueError, KeyError, TypeError, RuntimeError, MemoryError, zipfile.BadZipFile, zlib.error
 
 T = TypeVar("T")
 
@@ -29,7 +30,7 @@ def model_path(loaded: LoadedRecipe, data_dir: Path, kind: str) -> Path:
 def find_model(loaded: LoadedRecipe, data_dir: Path, kind: str) -> Path | None:
     """One in the data folder comes before one that was shipped."""
     taught = model_path(loaded, data_dir, kind)
-    return next((path for path in (taught, loaded.folder / taught.name) if path.exists()), None)
+    return next((path for path in (taught, loaded.file(taught.name)) if path.exists()), None)
 
 
 def save_arrays(path: Path, version: int, arrays: Mapping[str, Any]) -> None:
@@ -45,13 +46,15 @@ def open_arrays(path: Path, version: int) -> Iterator[Mapping[str, np.ndarray]]:
             assert file.zip
             if sum(entry.file_size for entry in file.zip.infolist()) > MAX_UNPACKED_BYTES:
                 raise BadInput(f"{path} unpacks to over {MAX_UNPACKED_BYTES // 10**9} GB")
+            if file.zip.testzip():  # numpy reads only as far as an array's header says, and may miss the checksum
+                raise zipfile.BadZipFile
             if (found := int(file["format_version"])) != version:
                 raise BadInput(
                     f"{path} has format version {found}, but this station reads version {version}: "
                     "update the station, or teach again"
                 )
             yield file
-    except (OSError, EOFError, ValueError, KeyError, TypeError, RuntimeError, zipfile.BadZipFile, zlib.error) as error:
+    except _DAMAGED as error:
         raise BadInput(f"{path} is damaged, or is no taught model: delete it, or teach again") from error
 
 

@@ -12,6 +12,8 @@ from station.cycle.teaching import Lesson
 from station.erp.quantity import level_name
 from station.recipe import LoadedRecipe
 
+ADVISED_PARTS = 5
+
 
 def show(display: Display, loaded: LoadedRecipe, lesson: Lesson, limits_accepted: bool) -> None:
     if display.as_json:
@@ -32,6 +34,8 @@ def show(display: Display, loaded: LoadedRecipe, lesson: Lesson, limits_accepted
     elif lesson.limits:
         how = "teach a copy of the recipe" if loaded.bundled else "run this again"
         display.say(f"No limit was changed. To accept the proposals, {how} with --accept-limits.", "bold")
+        if not loaded.bundled:
+            display.say("On the bench, add --resume, and no part is measured again.")
 
 
 def _as_json(loaded: LoadedRecipe, lesson: Lesson, limits_accepted: bool) -> str:
@@ -70,6 +74,8 @@ def _show_erp(display: Display, report: dict[str, Any]) -> None:
     )
     now = report["max_unusualness"] or "none"
     display.say(f"Limit on unusualness: {now} now, {_cell(report['proposed_max_unusualness'])} proposed")
+    if kept < ADVISED_PARTS:
+        display.say(f"From fewer than {ADVISED_PARTS} parts, intervals and proposals can be too narrow.", "yellow")
 
 
 def show_report(display: Display, report: dict[str, Any], within: str = "") -> None:

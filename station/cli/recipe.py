@@ -11,6 +11,7 @@ from station.cycle.benches import make_line
 from station.errors import BadInput
 from station.recipe.atomic import replacing
 from station.recipe.loading import parse_values
+from station.recipe.radiation import compute_radiation
 from station.records.audit import command_line_user
 from station.records.store import Store
 from station.revisions import (
@@ -25,6 +26,7 @@ from station.revisions import (
     roll_back,
     withdraw,
 )
+from station.revisions.activation import replaced_revision
 from station.revisions.transfer import add_package, newest_revision, read_package
 
 
@@ -50,7 +52,8 @@ def _list(args: argparse.Namespace, library: Library) -> None:
 
 def _import(args: argparse.Namespace, library: Library) -> None:
     package = read_package(args.file)
-    draft = add_package(library, package, _signed(args.reason), args.based_on or newest_revision(library, package))
+    based_on = args.based_on or newest_revision(library, package)
+    draft = add_package(library, package, _signed(args.reason), based_on, args.number)
     _say(f"Saved as revision {draft.revision} of recipe {draft.number}, {draft.name}. It is a draft until activated.")
 
 
@@ -68,10 +71,13 @@ def _show(args: argparse.Namespace, library: Library, recipe: RecipeInfo) -> Non
         _say(f"  File: {file.name}, {file.size_bytes} bytes")
     if erp := found.erp:
         print(f"  ERP: {'taught' if erp.taught else 'untaught'}; the laser reaches {erp.reachable_share:.1%}")
+        size_mm = " x ".join(f"{1e3 * (side_m or 0):.0f}" for side_m in erp.size_m)
+        print(f"  Surface: about {size_mm} mm; a loose patch under {1e3 * (erp.smallest_patch_m or 0):.0f} mm can pass")
+        print(f"  Laser time: {erp.expected_cycle_s:.1f} s for a good part, and {erp.longest_cycle_s:.1f} s at most")
     if accepted := found.acceptance:
         _say(f"  Hidden surface accepted by {accepted.author}: {accepted.reason}")
     for obstacle in found.obstacles:
-        _say(f"  Obstacle: {obstacle.message}")
+        _say(f"  Obstacle: {obstacle.message}" + (" (activating does it)" if obstacle.kind == "radiation" else ""))
     if not found.obstacles:
         print("  Fit for production on this bench")
 
@@ -89,6 +95,7 @@ def _export(args: argparse.Namespace, library: Library, recipe: RecipeInfo) -> N
 
 def _activate(args: argparse.Namespace, library: Library, recipe: RecipeInfo) -> None:
     revision, bench, by = args.revision or recipe.latest, _bench(args), _signed(args.reason)
+    _compute_radiation(library, recipe, revision)
     try:
         _report(activate(library, recipe.number, revision, bench, by, based_on=recipe.active))
     except Blocked as blocked:
@@ -102,6 +109,7 @@ def _activate(args: argparse.Namespace, library: Library, recipe: RecipeInfo) ->
 
 def _rollback(args: argparse.Namespace, library: Library, recipe: RecipeInfo) -> None:
     by = _signed(args.reason)
+    _compute_radiation(library, recipe, args.revision or replaced_revision(library, recipe))
     _report(roll_back(library, recipe.number, _bench(args), by, based_on=recipe.active, revision=args.revision))
 
 
@@ -126,6 +134,10 @@ _ON_ONE = {
     "withdraw": _withdraw,
     "diff": _diff,
 }
+
+
+def _compute_radiation(library: Library, recipe: RecipeInfo, revision: int) -> None:
+    compute_radiation(library.checkout(recipe.number, revision).loaded, library.data_dir)
 
 
 def _bench(args: argparse.Namespace) -> Bench:

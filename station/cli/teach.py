@@ -20,8 +20,8 @@ from station.recipe import LoadedRecipe, load_recipe, save_limits
 def run(args: argparse.Namespace, host: Host) -> Status:
     if bool(args.scans) == bool(args.serial or args.parts or args.known):
         raise BadInput("teach needs either scan files, or --serial, --parts or --known to measure on the bench")
-    if args.scans and args.points:
-        raise BadInput("--points is for teaching on the bench; a scan is used whole")
+    if args.scans and (args.points or args.resume):
+        raise BadInput("--points and --resume are for teaching on the bench; a scan is used whole")
     loaded = load_recipe(args.recipe)
     if args.accept_limits and loaded.bundled:  # now, rather than after minutes of measuring
         raise BadInput(f"a bundled recipe's limits cannot change: copy {loaded.path}, and teach the copy")
@@ -36,7 +36,8 @@ def run(args: argparse.Namespace, host: Host) -> Status:
 def _from_scans(args: argparse.Namespace, host: Host, loaded: LoadedRecipe) -> Lesson:
     scans = scan_serials(args.scans)
     with open_terminal(args, host, bench=None) as terminal:
-        learnt = terminal.wait("learning", learn_scans(loaded, args.data, scans, host.worker, args.modes))
+        learning = learn_scans(loaded, args.data, scans, host.worker, args.modes)
+        learnt = terminal.wait("learning", learning)
     return Lesson({"erp": learnt})
 
 
@@ -51,6 +52,9 @@ def _on_the_bench(args: argparse.Namespace, host: Host, loaded: LoadedRecipe) ->
     room = Classroom(Plan.prepare(loaded, args.data), line, known, args.points, args.modes)
     with open_terminal(args, host, line.bench) as terminal:
         for serial in serials:
+            if args.resume and room.recall(terminal.store, serial):
+                terminal.display.say(f"{serial}: taken from the records")
+                continue
             if not line.bench.simulated:
                 _await_part(serial)
             try:
@@ -58,7 +62,9 @@ def _on_the_bench(args: argparse.Namespace, host: Host, loaded: LoadedRecipe) ->
                 if terminal.stopped:
                     raise NotMeasured("it was stopped")
             except NotMeasured as error:
-                raise StationFault(f"teaching ended at {serial}, and nothing was learnt") from error
+                raise StationFault(
+                    f"teaching ended at {serial}, and nothing was learnt; --resume goes on from there"
+                ) from error
             if why:
                 tell(f"{serial} is refused as a reference: {why}")
             else:

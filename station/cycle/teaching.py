@@ -7,14 +7,19 @@ from typing import Any
 
 from station.cycle.benches import Line
 from station.cycle.erp.procedure import ErpProcedure
+from station.cycle.erp.teaching import check_count as check_count
 from station.cycle.job import Job, Origin, check_serial
 from station.cycle.known import Known
 from station.cycle.plan import Plan
 from station.cycle.procedure import Learnt, Measured
 from station.cycle.recording import Outcome
-from station.erp.taught import MAX_PARTS, MIN_PARTS
+from station.erp.taught import MIN_PARTS
 from station.errors import BadInput, StationFault
-from station.records.record import Verdict
+from station.recipe import Recipe
+from station.recipe.loading import parse_toml
+from station.records.queries import Filter
+from station.records.record import Purpose, Verdict
+from station.records.store import Store
 from station.worker.interface import Worker
 
 
@@ -73,12 +78,26 @@ class Classroom:
         if record.verdict in (Verdict.ERROR, Verdict.ABORTED):
             raise outcome.fault if isinstance(outcome.fault, BadInput) else NotMeasured(record.reason)
         part = Measured(record, outcome.measurements)
-        if objections := [why for each in self._plan.procedures for why in each.reference_objections(part)]:
+        if objections := self._objections(part):
             self.refused[record.serial] = "; ".join(objections)
         else:
             self.refused.pop(record.serial, None)
             self.parts.append(part)
         return self.refused.get(record.serial)
+
+    def recall(self, store: Store, serial: str, known: Mapping[str, float] | None = None) -> bool:
+        """Takes the part from its newest teaching cycle, if that was sound and measured as this recipe asks. Blocks."""
+        recipe, simulated = self._plan.loaded.recipe, self._line.bench.simulated
+        where = Filter(serial=serial, recipe=recipe.name, purpose=Purpose.TEACHING, simulated=simulated)
+        record = next((each for each in store.records(where, newest_first=True) if each.serial == serial), None)
+        if record is None or record.verdict in (Verdict.ERROR, Verdict.ABORTED):
+            return False
+        part = Measured(record, store.measurements(record.id))
+        if _measuring(parse_toml(Recipe, record.recipe_toml, serial)) != _measuring(recipe) or self._objections(part):
+            return False
+        self.parts.append(part)
+        self._known[serial] = self.known(serial, known)
+        return True
 
     async def learn(self, worker: Worker) -> Lesson:
         """Stores each step's model in the recipe's folder."""
@@ -88,10 +107,13 @@ class Classroom:
         steps = {each.name: await each.learn(self.parts, worker, self._known) for each in self._plan.procedures}
         return Lesson(steps, self.refused)
 
+    def _objections(self, part: Measured) -> list[str]:
+        return [why for each in self._plan.procedures for why in each.reference_objections(part)]
 
-def check_count(parts: int) -> None:
-    if not MIN_PARTS <= parts <= MAX_PARTS:
-        raise BadInput(f"teaching takes {MIN_PARTS} to {MAX_PARTS} good parts, not {parts}")
+
+def _measuring(recipe: Recipe) -> object:
+    """What a reference's data depends on. The ERP step compares its nodes and lines itself."""
+    return recipe.steps, recipe.excitation, recipe.resonance, recipe.barkhausen, recipe.simulation
 
 
 def check_serials(serials: list[str]) -> None:

@@ -7,7 +7,7 @@ from station.errors import BadInput, Conflict
 from station.recipe.atomic import replacing
 from station.recipe.editing import with_values
 from station.recipe.erp import ErpSpec
-from station.recipe.loading import LoadedRecipe, parse_toml, parse_values
+from station.recipe.loading import LoadedRecipe, load_file, parse_toml, parse_values
 from station.recipe.schema import Recipe
 
 Limits = Mapping[str, Mapping[str, Any]]  # by step, then by key of its section
@@ -52,7 +52,7 @@ def with_limits(text: str, limits: Limits) -> str:
 def save_limits(loaded: LoadedRecipe, limits: Limits) -> None:
     if loaded.bundled:
         raise BadInput(f"a bundled recipe's limits cannot change: copy {loaded.path}, and teach the copy")
-    changed = with_limits(loaded.text, limits)
+    changed = with_limits(load_file(loaded.path).text, limits)  # it may have been edited during the teaching
     with replacing(loaded.path.resolve()) as file:
         file.write(changed.encode())
 

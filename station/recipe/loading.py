@@ -6,7 +6,7 @@ import re
 import reprlib
 import tomllib
 import typing
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from importlib import resources
 from pathlib import Path
@@ -24,6 +24,18 @@ MAX_FAULTS = 50  # named in one refusal
 
 # The parser's time grows with the square of a dotted key's length.
 _DEEP_KEY = re.compile(r"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){32}""")
+
+# What keyboards and word processors do to a line of TOML.
+_SLIPS = {
+    "[\u201c-\u201e\u2018-\u201a\u00ab\u00bb]": 'use straight quotes (") in place of curly ones',
+    r'"[^"]*\\': "write a path with / in place of \\",
+    r"=\s*-?\d+,\d": "write a decimal point in place of the comma",
+    "[\u2212\u2013\u2014]": "write a plain minus sign (-) in place of the dash",
+    "[\u00a0\u202f\u200b\ufeff]": "the line holds an invisible character, such as a no-break space: type it again",
+    r"=\s*-?[\d.]+\s*[A-Za-z%]": "write the number without its unit",
+    r"=\s*[A-Za-z]": "put text in double quotes, and write true and false in lower case",
+    "\x00": "save the file as UTF-8",
+}
 
 
 @dataclass(frozen=True)
@@ -56,6 +68,20 @@ class LoadedRecipe:
     def folder(self) -> Path:
         return self.path.parent
 
+    def file(self, name: str) -> Path:
+        """One that the recipe names, found as on Windows: with either kind of slash, and in any letter case."""
+        path = self.folder / name.replace("\\", "/")
+        try:
+            return path.with_name(same_name(path.name, (each.name for each in path.parent.iterdir())) or path.name)
+        except (OSError, ValueError):  # whoever opens it says why it cannot be
+            return path
+
+
+def same_name(name: str, names: Iterable[str]) -> str | None:
+    """The name itself if it is among them, or else the only one that differs from it in letter case alone."""
+    alike = [each for each in names if each.casefold() == name.casefold()]
+    return name if name in alike else alike[0] if len(alike) == 1 else None
+
 
 def bundled_recipes() -> dict[str, Path]:
     folder = Path(str(resources.files("station_recipes")))
@@ -86,7 +112,7 @@ def parse_toml(model: type[Model], text: str, source: str) -> Model:
     except RecursionError as error:
         raise BadInput(f"{source}: its tables or lists are nested too deeply") from error
     except ValueError as error:
-        raise BadInput(f"{source}: not valid TOML: {error}") from error
+        raise BadInput(f"{source}: not valid TOML: {error}{_remedy(text, str(error))}") from error
     return parse_values(model, values, source)
 
 
@@ -105,6 +131,13 @@ def parse_values(model: type[Model], values: object, source: str) -> Model:
 def key_name(path: Sequence[str | int]) -> str:
     """Such as erp.bands[1].limit_db: people count tables from 1."""
     return "".join(f"[{step + 1}]" if isinstance(step, int) else f".{step}" for step in path).removeprefix(".")
+
+
+def _remedy(text: str, complaint: str) -> str:
+    """For the line that the parser names. It quotes nothing, since a config may hold a password."""
+    place = re.search(r"at line (\d+), column \d+\)$", complaint)
+    line = text.split("\n")[int(place[1]) - 1 if place else -1][:500].partition("#")[0]
+    return next((f"; {remedy}" for slip, remedy in _SLIPS.items() if re.search(slip, line)), "")
 
 
 def _explain(model: type[BaseModel], fault: Mapping[str, Any]) -> KeyFault:

@@ -16,6 +16,7 @@ from station.recipe.schema import Recipe
 from station.recipe.surfaces import hidden, make_surface, recipe_surface
 
 SILENT = 1e-30  # m/s; far below any sensor's noise
+LEAST_GLANCES_ACROSS = 2  # with fewer there is no sweep, and a loose patch of any size could pass
 EVEN_SHARE = 0.8  # lines on a grid with at least this share of single steps are an even grid with gaps
 
 
@@ -43,6 +44,8 @@ def bench_problem(loaded: LoadedRecipe) -> Problem:
 def scan_problem(loaded: LoadedRecipe, scan: Scan) -> Problem:
     """The surface is the scan's, node for node, and the lines are those of its lines that lie in a band."""
     recipe = loaded.recipe
+    if scan.rms and recipe.require_erp().amplitude != "rms":
+        raise BadInput('the scan is labelled RMS, and would read 3 dB too quiet: set erp.amplitude = "rms"')
     out_of_reach = hidden(scan.patches.nodes_m, recipe.surface.unreachable)
     if scan.ends_early and not out_of_reach[~scan.measured].all():
         raise BadInput(
@@ -82,6 +85,8 @@ def scan_spectra(recipe: Recipe, scan: Scan, lines_hz: Floats) -> tuple[Complexe
 
 def _problem(recipe: Recipe, surface: Surface, lines_hz: Floats) -> Problem:
     erp = recipe.require_erp()
+    if (erp.sweep_pitch_m or 0) > (most_m := math.sqrt(surface.area_m2) / LEAST_GLANCES_ACROSS):
+        raise BadInput(f"erp.sweep_pitch_m is in metres, and leaves this surface unswept; use less than {most_m:.2g}")
     # A driven part's velocity is RMS if the reference amplitude is. A running part has no such reference:
     # the bench gives its peak values, and `scan_spectra` makes a scan's the same.
     mean_square = 1.0 if erp.amplitude == "rms" and not recipe.excitation.self_excited else 0.5

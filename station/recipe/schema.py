@@ -16,6 +16,7 @@ MAX_REGIONS = 1000
 
 Name = Annotated[str, Field(min_length=1, max_length=80, pattern=r"^[^\x00-\x1f\x7f-\x9f]*$")]
 MeshUnit = Literal["m", "cm", "mm", "in"]
+Side = Literal["+x", "-x", "+y", "-y", "+z", "-z"]
 
 
 class Region(Section):
@@ -49,6 +50,9 @@ class SurfaceSpec(Section):
     mesh_unit: MeshUnit | None = Field(
         default=None, title="Mesh unit", description="Of the mesh's coordinates; STL and OBJ files state none"
     )
+    side: Side | None = Field(
+        default=None, title="Side", description="For a closed solid: the mesh's axis that points at the laser"
+    )
     node_pitch_m: Length | None = Field(
         default=None, title="Node pitch", description="Spacing of the surface's nodes, in m; else √area / 40"
     )
@@ -72,8 +76,8 @@ class SurfaceSpec(Section):
             raise ValueError("a rectangle needs both width_m and height_m")
         if self.width_m and self.mesh:
             raise ValueError("give either width_m and height_m, or mesh")
-        if self.mesh_unit and not self.mesh:
-            raise ValueError("mesh_unit needs a mesh")
+        if (self.mesh_unit or self.side) and not self.mesh:
+            raise ValueError(f"{'mesh_unit' if self.mesh_unit else 'side'} needs a mesh")
         return self
 
 

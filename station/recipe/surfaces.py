@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 
 from drivers.arrays import Bools, Floats
-from drivers.recorded import BadFile, Patches, Scan, read_mesh
+from drivers.recorded import BadFile, Mesh, Patches, Scan, read_mesh
 from drivers.recorded.files import CAD_SUFFIXES
-from drivers.recorded.mesh import require_part_sized, resample, share_elements
+from drivers.recorded.mesh import require_part_sized, resample, share_elements, triangulated
 from station import models
 from station.erp.surface import Surface, rectangle
 from station.errors import BadInput
@@ -18,31 +18,53 @@ from station.recipe.schema import Region, SurfaceSpec
 NODES_ACROSS = 40  # the default pitch is √area over this
 MIN_OWN_NODES = 100  # a universal file with fewer nodes outlines a surface, and is no measuring grid
 MAX_NODES = 200_000
+LEAST_ACROSS = 5  # nodes; the sum over fewer says nothing of the part, yet would count as exact
+TURNED_AWAY = -0.1  # the cosine beyond which a face is on the far side; upright walls and rims still count
+BOTH_WAYS = 0.2  # the length of the mean normal: 0 for a closed solid, and 0.5 for a hemisphere
 
 SCANNED_SUFFIX = ".npz"  # a scan's own nodes and areas, without its spectra
 SCANNED_VERSION = 1
 
 
 def recipe_surface(loaded: LoadedRecipe) -> Surface:
-    spec = loaded.recipe.surface
+    spec, out_of_sight = loaded.recipe.surface, np.array(False)
     if spec.mesh and spec.mesh.lower().endswith(SCANNED_SUFFIX):
-        patches, measured = _scanned_surface(loaded.folder / spec.mesh, spec)
-        return make_surface(patches, measured & ~hidden(patches.nodes_m, spec.unreachable))
-    if spec.width_m and spec.height_m:
+        patches, measured = _scanned_surface(loaded.file(spec.mesh), spec)
+        out_of_sight = ~measured
+    elif spec.width_m and spec.height_m:
         flat = rectangle(spec.width_m, spec.height_m, _pitch_m(spec, spec.width_m * spec.height_m))
         patches = Patches(flat.nodes_m, flat.areas_m2, flat.normals)
     elif spec.mesh:
-        try:
-            mesh = read_mesh(loaded.folder / spec.mesh, spec.mesh_unit)
-            patches = share_elements(mesh)
-        except BadFile as error:
-            raise BadInput(f"surface.mesh: {error}") from error
-        patches = patches[patches.areas_m2 > 0]
-        if spec.node_pitch_m or spec.mesh.lower().endswith(CAD_SUFFIXES) or len(patches.nodes_m) < MIN_OWN_NODES:
-            patches = resample(mesh, _pitch_m(spec, float(patches.areas_m2.sum())))
+        mesh = recipe_mesh(loaded)
+        patches = _mesh_patches(mesh, spec)
+        if spec.side:
+            far = _outward(mesh) * patches.normals @ _direction(spec.side) < TURNED_AWAY
+            if (erp := loaded.recipe.erp) and erp.radiator == "closed":  # the far side radiates too
+                out_of_sight = far
+            else:
+                patches = patches[~far]
     else:
         raise BadInput(f"{loaded.path.name} has no surface: under [surface], give width_m and height_m, or mesh")
-    return make_surface(patches, ~hidden(patches.nodes_m, spec.unreachable))
+    return make_surface(patches, ~(out_of_sight | hidden(patches.nodes_m, spec.unreachable)))
+
+
+def recipe_mesh(loaded: LoadedRecipe) -> Mesh:
+    spec = loaded.recipe.surface
+    try:
+        return read_mesh(loaded.file(spec.mesh or ""), spec.mesh_unit)
+    except BadFile as error:
+        raise BadInput(f"surface.mesh: {error}") from error
+
+
+def sight_objections(spec: SurfaceSpec, surface: Surface) -> list[str]:
+    """A beam that is aimed at the back of a solid measures its front, and the back would count as inspected."""
+    areas_m2, normals = surface.areas_m2[surface.reachable], surface.normals[surface.reachable]
+    if not spec.mesh or spec.mesh.lower().endswith(SCANNED_SUFFIX) or not _faces_both_ways(areas_m2[:, None] * normals):
+        return []
+    return [
+        "the mesh has a front and a back, and the laser sees only one: say which with surface.side, such as "
+        '"+z", or export the visible skin alone'
+    ]
 
 
 def make_surface(patches: Patches, reachable: Bools) -> Surface:
@@ -70,10 +92,38 @@ def save_scanned_surface(path: Path, scan: Scan) -> None:
     models.save_arrays(path, SCANNED_VERSION, vars(scan.patches) | {"measured": scan.measured})
 
 
+def _mesh_patches(mesh: Mesh, spec: SurfaceSpec) -> Patches:
+    try:
+        patches = share_elements(mesh)
+        patches = patches[patches.areas_m2 > 0]
+        if spec.node_pitch_m or str(spec.mesh).lower().endswith(CAD_SUFFIXES) or len(patches.nodes_m) < MIN_OWN_NODES:
+            return resample(mesh, _pitch_m(spec, float(patches.areas_m2.sum()) / (2 if spec.side else 1)))
+    except BadFile as error:
+        raise BadInput(f"surface.mesh: {error}") from error
+    return patches
+
+
+def _outward(mesh: Mesh) -> float:
+    """1 if the solid's normals point out of it, and -1 if they point in: the sign of its volume."""
+    a, b, c = (mesh.nodes_m - mesh.nodes_m.mean(axis=0))[triangulated(mesh)].transpose(1, 0, 2)
+    vectors = np.cross(b - a, c - a)
+    if not _faces_both_ways(vectors):
+        raise BadInput("surface.side is for a closed solid, and this mesh is a single skin: remove the key")
+    return float(np.sign((a * vectors).sum()))
+
+
+def _faces_both_ways(area_vectors: Floats) -> bool:
+    return bool(np.linalg.norm(area_vectors.sum(axis=0)) < BOTH_WAYS * np.linalg.norm(area_vectors, axis=1).sum())
+
+
+def _direction(side: str) -> Floats:
+    return np.eye(3)["xyz".index(side[1])] * (1 if side[0] == "+" else -1)
+
+
 def _scanned_surface(path: Path, spec: SurfaceSpec) -> tuple[Patches, Bools]:
     """Also which of its nodes the scan had data for; the others are taken to be out of reach."""
-    if spec.mesh_unit or spec.node_pitch_m:
-        raise BadInput("surface.mesh: a surface from a scan keeps its nodes; remove mesh_unit and node_pitch_m")
+    if spec.mesh_unit or spec.node_pitch_m or spec.side:
+        raise BadInput("surface.mesh: a surface from a scan keeps its nodes; remove mesh_unit, node_pitch_m and side")
     with models.open_arrays(path, SCANNED_VERSION) as file:
         nodes_m, areas_m2, normals = (file[name].astype(float) for name in ("nodes_m", "areas_m2", "normals"))
         measured = file["measured"].astype(bool)
@@ -89,4 +139,6 @@ def _pitch_m(spec: SurfaceSpec, area_m2: float) -> float:
     pitch_m = spec.node_pitch_m or math.sqrt(area_m2) / NODES_ACROSS
     if pitch_m < (least_m := math.sqrt(area_m2 / MAX_NODES)):
         raise BadInput(f"surface.node_pitch_m gives more than {MAX_NODES} nodes; use at least {least_m:.2g}")
+    if pitch_m > (most_m := math.sqrt(area_m2) / LEAST_ACROSS):
+        raise BadInput(f"surface.node_pitch_m is in metres, and leaves too few nodes; use less than {most_m:.2g}")
     return pitch_m

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from drivers.interfaces import Bench
 from station.cycle.plan import Plan
 from station.errors import BadInput, Conflict
+from station.recipe.radiation import awaits_radiation
 from station.revisions import rows
 from station.revisions.hidden import hidden_share, surface_digest
 from station.revisions.library import Checkout, Library
@@ -42,16 +43,21 @@ def roll_back(
     """
     recipe = _as_seen(library, ref, based_on)
     if revision is None:
-        with library.store.reading("read the recipes") as connection:
-            revision = rows.fallback_of(connection, recipe, recipe.active)
-        if revision is None:
-            raise Conflict(f"the recipe {recipe.name!r} has no earlier active revision to roll back to")
+        revision = replaced_revision(library, recipe)
     elif revision not in {each.revision for each in activations(library, ref)}:
         raise Conflict(f"revision {revision} of {recipe.name!r} has never been active: activate it instead")
     _require_fit(library, recipe, revision, bench)
     with library.store.transaction("roll the recipe back") as connection:
         fallback = rows.fallback_of(connection, recipe, revision)
         return rows.set_active(connection, recipe, revision, fallback, by, "recipe.roll-back")
+
+
+def replaced_revision(library: Library, recipe: RecipeInfo) -> int:
+    with library.store.reading("read the recipes") as connection:
+        revision = rows.fallback_of(connection, recipe, recipe.active)
+    if revision is None:
+        raise Conflict(f"the recipe {recipe.name!r} has no earlier active revision to roll back to")
+    return revision
 
 
 def withdraw(library: Library, ref: Ref, by: Signature, *, based_on: int | None) -> RecipeInfo:
@@ -85,13 +91,16 @@ def acceptance_of(library: Library, checkout: Checkout) -> Acceptance | None:
 
 
 def examine(library: Library, checkout: Checkout, bench: Bench) -> tuple[Plan | None, list[Obstacle]]:
-    """The revision's plan, unless its files cannot be used, and all that stands against activating it."""
+    """The revision's plan, if it can be made at once, and all that stands against activating it."""
     found = []
     erp = checkout.loaded.recipe.erp
     if unset := sum(band.limit_db <= UNSET_DB for band in erp.limits) if erp else 0:
         message = f"{unset} band(s) have no limit yet: enter them, or teach the recipe and apply the proposed limits"
         found.append(Obstacle(kind="limits", message=message))
     try:
+        if awaits_radiation(checkout.loaded, library.data_dir):
+            message = "the closed surface's radiation matrix must be computed first, which can take minutes"
+            return None, [*found, Obstacle(kind="radiation", message=message)]
         plan = Plan.prepare(checkout.loaded, library.data_dir, checkout.revision)
         found += [Obstacle(kind="model", message=message) for message in plan.obstacles]
         found += [Obstacle(kind="bench", message=message) for message in plan.objections(bench)]

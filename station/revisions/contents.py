@@ -6,7 +6,7 @@ from pathlib import Path, PureWindowsPath
 from typing import Any
 
 from station.errors import BadInput
-from station.recipe.loading import InvalidKeys, KeyFault, LoadedRecipe, parse_toml, parse_values
+from station.recipe.loading import InvalidKeys, KeyFault, LoadedRecipe, parse_toml, parse_values, same_name
 from station.recipe.schema import Recipe
 from station.settings_file import MAX_BYTES
 
@@ -22,7 +22,7 @@ MAX_NAME_BYTES = 200
 KeyPath = tuple[str | int, ...]
 
 _PROSE = (("name",), ("description",))
-_MODEL = re.compile(r"(.+)\.[^.]+\.npz")
+_MODEL = re.compile(r"(.+)\.[^.]+\.npz", re.I)
 _UNPORTABLE = re.compile(r'[\x00-\x1f\ud800-\udfff<>:"/\\|?*]|^\.|[. ]$|^(con|prn|aux|nul|com\d|lpt\d) *(\.|$)', re.I)
 
 
@@ -49,10 +49,10 @@ def check_values(values: object) -> Recipe:
 def belonging(recipe: Recipe, names: Collection[str], stem: str = STEM) -> dict[str, str]:
     """Those of the files beside `<stem>.toml` that are the recipe's, each by the name that it takes in a revision."""
     named = {text for _, text in _texts(recipe)}
-    found = {name: name for name in names if name in named}
-    for name in names:
-        if name not in named and (model := _MODEL.fullmatch(name)) and model[1] == stem:
-            found[STEM + name.removeprefix(stem)] = name
+    found = {text: name for text in sorted(named) if (name := same_name(text, names))}
+    models = [name for name in names if (model := _MODEL.fullmatch(name)) and model[1].casefold() == stem.casefold()]
+    for name in sorted(set(models) - set(found.values()), key=lambda each: (each.startswith(stem), each)):
+        found[STEM + name[len(stem) :].lower()] = name  # one in the recipe's own letter case comes last, and stays
     return found
 
 

@@ -2,8 +2,8 @@
 
 import asyncio
 import statistics
-from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import islice
 from typing import Any, Literal
 
@@ -12,13 +12,16 @@ from station.cycle.plan import Plan
 from station.cycle.procedure import Measured
 from station.cycle.verdict import judge
 from station.errors import BadInput, NotTested
+from station.recipe.radiation import compute_radiation
 from station.recipe.schema import Recipe
 from station.records.fields import Frozen, Moment
+from station.records.progress import Progress, unwatched
 from station.records.queries import Filter
 from station.records.record import CycleRecord, Purpose, Verdict
 from station.revisions.contents import check_text
 from station.revisions.library import Library
 from station.revisions.models import Ref
+from station.watching import watched
 from station.worker.interface import Worker
 
 MAX_CYCLES = 500
@@ -77,21 +80,21 @@ async def forecast(
     revision: int | None,
     worker: Worker,
     count: int = 50,
-    progress: Callable[[int, int], None] = lambda done, total: None,
+    report: Progress = unwatched,
 ) -> Forecast:
     """From the newest `count` cycles. The worker should be a spare one, or production waits for it."""
     if not 1 <= count <= MAX_CYCLES:
         raise BadInput(f"1 to {MAX_CYCLES} cycles can be judged again, not {count}")
     checkout = await asyncio.to_thread(library.checkout, ref, revision)
+    await watched(partial(compute_radiation, checkout.loaded, library.data_dir), report)
     plan = await asyncio.to_thread(Plan.prepare, checkout.loaded, library.data_dir, checkout.revision)
     past = await asyncio.to_thread(past_of, library, checkout.name)
     records = await asyncio.to_thread(_measured, library, past.where, count)
     cycles: list[Rejudged] = []
     for record in records:
-        progress(len(cycles), len(records))
+        report(len(cycles) / len(records), f"judged {len(cycles)} of {len(records)} cycles")
         measurements = await asyncio.to_thread(library.store.measurements, record.id)
         cycles.append(await _rejudge(plan, Measured(record, measurements), worker))
-    progress(len(cycles), len(records))
 
     pairs = list(zip(records, cycles, strict=True))
     outcomes = [cycle.outcome for cycle in cycles]

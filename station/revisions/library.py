@@ -119,14 +119,16 @@ class Library:
                 with self._locked(folder.name):
                     shutil.rmtree(folder, ignore_errors=True)
 
-    def create(self, toml: str, by: Signature, files: Mapping[str, bytes] | None = None) -> Revision:
-        """A new part type, as a draft."""
+    def create(
+        self, toml: str, by: Signature, files: Mapping[str, bytes] | None = None, number: int | None = None
+    ) -> Revision:
+        """A new part type, as a draft. Its PLC number is by default one above the highest."""
         recipe = check_text(toml)
         if not recipe.name.strip():
             raise InvalidKeys(SOURCE, [KeyFault(("name",), "blank")])
         saved = rows.Saved(1, clean_text(toml), self._store_files(recipe, (), files or {}))
         with self.store.transaction("save the recipe") as connection:
-            info = rows.add_recipe(connection, recipe.name)
+            info = rows.add_recipe(connection, recipe.name, number)
             rows.add_revision(connection, info, saved, None, by)
         return self.revision(info.number, 1)
 

@@ -92,5 +92,5 @@ class Acceptance(Frozen):
 
 
 class Obstacle(Frozen):
-    kind: Literal["recipe", "limits", "model", "bench", "hidden-surface"]
+    kind: Literal["recipe", "radiation", "limits", "model", "bench", "hidden-surface"]
     message: Text

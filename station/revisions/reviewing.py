@@ -1,5 +1,7 @@
 """What a technician sees of a revision before activating it. `forecasting` adds what takes a worker."""
 
+import numpy as np
+
 from drivers.interfaces import Bench
 from station.cycle.erp.procedure import ErpProcedure
 from station.cycle.needs import Needs, needs_of
@@ -14,6 +16,7 @@ class ErpOutlook(Frozen):
     """Worked out from the recipe and its model, with no part measured."""
 
     taught: bool
+    size_m: tuple[Number, Number, Number]  # between the outermost nodes, along each axis
     reachable_share: Number
     smallest_patch_m: Number  # at most: short bending waves make the sweep finer
     expected_cycle_s: Number  # of a good part
@@ -55,6 +58,7 @@ def review(library: Library, ref: Ref, revision: int | None, bench: Bench) -> Re
 def _outlook(erp: ErpProcedure) -> ErpOutlook:
     return ErpOutlook(
         taught=erp.model.taught,
+        size_m=tuple(np.ptp(erp.surface.nodes_m, axis=0).tolist()),
         reachable_share=erp.surface.reachable_share,
         smallest_patch_m=erp.smallest_patch_m,
         expected_cycle_s=erp.expected_cycle_s,

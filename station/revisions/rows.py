@@ -9,10 +9,12 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, select
 
-from station.errors import Conflict, NotFound
+from station.errors import BadInput, Conflict, NotFound
 from station.records.audit import add_entry
 from station.revisions.models import Acceptance, Activation, FileInfo, RecipeInfo, Ref, RevisionInfo, Signature
 from station.revisions.tables import acceptances, activations, recipes, revisions
+
+MAX_CHOSEN_NUMBER = 30_000  # those that follow it must still fit a PLC's signed 16-bit word
 
 
 @dataclass(frozen=True)
@@ -68,11 +70,15 @@ def revision_infos(connection: Connection, recipe: RecipeInfo, only: int | None 
     ]
 
 
-def add_recipe(connection: Connection, name: str) -> RecipeInfo:
+def add_recipe(connection: Connection, name: str, number: int | None = None) -> RecipeInfo:
     """It has no revision yet: the caller adds the first in the same transaction."""
     if connection.scalar(select(recipes.c.number).where(recipes.c.name == name)):
         raise Conflict(f"there is a recipe named {name!r} already: save a revision of it, or choose another name")
-    connection.execute(recipes.insert().values(name=name, latest=0))
+    if number is not None and number > MAX_CHOSEN_NUMBER:
+        raise BadInput(f"a recipe's number may be at most {MAX_CHOSEN_NUMBER}")
+    if number and (other := connection.scalar(select(recipes.c.name).where(recipes.c.number == number))):
+        raise Conflict(f"the number {number} belongs to the recipe {other!r}")
+    connection.execute(recipes.insert().values(name=name, latest=0, **({"number": number} if number else {})))
     return find_recipe(connection, name)
 
 

@@ -14,7 +14,7 @@ from station.recipe.editing import as_toml
 from station.recipe.erp import band_edges_hz, nominal_centre_hz
 from station.recipe.loading import LoadedRecipe
 from station.recipe.problems import bench_problem, load_scan, scan_problem
-from station.recipe.schema import MAX_REGIONS, MeshUnit, Name, Recipe, Region
+from station.recipe.schema import MAX_REGIONS, MeshUnit, Name, Recipe, Region, Side
 from station.recipe.section import Frequency, Length, Number, Section
 from station.recipe.surfaces import SCANNED_SUFFIX, save_scanned_surface
 from station.revisions.contents import RECIPE_FILE, check_files, check_values
@@ -39,6 +39,9 @@ class NewPartType(Section):
     width_m: Length | None = Field(default=None, title="Width", description="A rectangle's side along x, in m")
     height_m: Length | None = Field(default=None, title="Height", description="A rectangle's side along y, in m")
     mesh_unit: MeshUnit | None = Field(default=None, title="Mesh unit", description="STL and OBJ files state none")
+    side: Side | None = Field(
+        default=None, title="Side", description="For a closed solid: the mesh's axis that points at the laser"
+    )
     low_hz: Frequency | None = Field(
         default=None, title="Lowest band", description="Its centre, in Hz; else 100, or the lowest that the scan covers"
     )
@@ -60,7 +63,7 @@ def create_part_type(
     if (new.source == "rectangle") != (upload is None):
         raise BadInput("a rectangle needs no file" if upload else f"a part type from a {new.source} needs its file")
     name, data = (PureWindowsPath(upload[0]).name, upload[1]) if upload else (None, b"")
-    surface = new.model_dump(include={"width_m", "height_m", "mesh_unit", "unreachable"})
+    surface = new.model_dump(include={"width_m", "height_m", "mesh_unit", "side", "unreachable"})
     values: dict[str, Any] = {"name": new.name, "description": new.description, "surface": surface | {"mesh": name}}
     values["excitation"] = {"kind": "self", "speed_hz": new.speed_hz} if new.speed_hz else {}
     if name is not None:

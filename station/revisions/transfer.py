@@ -72,13 +72,18 @@ def newest_revision(library: Library, package: Package) -> int | None:
         return None
 
 
-def add_package(library: Library, package: Package, by: Signature, based_on: int | None) -> Revision:
+def add_package(
+    library: Library, package: Package, by: Signature, based_on: int | None, number: int | None = None
+) -> Revision:
     if based_on is None:
-        return library.create(package.toml, by, package.files)
+        return library.create(package.toml, by, package.files, number)
     name = check_text(package.toml).name
     if newest_revision(library, package) is None:
         raise Conflict(f"the file's recipe is named {name!r}, and there is none of that name: import it as a new one")
-    dropped = {file.name: None for file in library.saved(name)[1].files if package.whole}
+    recipe, newest = library.saved(name)
+    if number not in (None, recipe.number):
+        raise Conflict(f"the recipe {name!r} has the number {recipe.number}, and a number never changes")
+    dropped = {file.name: None for file in newest.files if package.whole}
     return library.save(name, by, based_on=based_on, toml=package.toml, files=dropped | package.files)
 
 

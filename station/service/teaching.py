@@ -18,11 +18,15 @@ from station.cycle.plan import Plan
 from station.cycle.teaching import Classroom, Lesson, NotMeasured, check_count
 from station.errors import BadInput, Conflict
 from station.file_names import by_name_alone
+from station.recipe.loading import LoadedRecipe
+from station.recipe.radiation import compute_radiation
 from station.revisions import Library, Scratch, Signature, keep_lessons
 from station.service.controller import Controller
 from station.service.jobs import Jobs, JobStatus, Report
 from station.service.learning import Recordings, learn_recordings, train_resonance
 from station.service.status import Mode
+from station.service.teach_in import TeachIn
+from station.watching import watched
 from station.worker.interface import Worker
 
 CONFIRM_S = 1800.0  # production stands still while the station waits for a reference
@@ -63,11 +67,10 @@ class Teaching:
         """Teaches the ERP step from full scans, by serial. Production goes on."""
 
         async def work(report: Report) -> dict[str, Any]:
-            check_count(len(scans))
-            report(0, f"learning from {len(scans)} scans")
+            report(0, "starting")
             async with self._scratch(recipe, revision) as scratch, self.spare_worker() as worker:
                 with by_name_alone(*scans.values(), modes):
-                    learnt = await learn_scans(scratch.loaded, scratch.loaded.folder, scans, worker, modes)
+                    learnt = await learn_scans(scratch.loaded, self.library.data_dir, scans, worker, modes, report)
                 return await self._save(scratch, Lesson({"erp": learnt}), who, f"Taught from {len(scans)} scans")
 
         return self.jobs.start("teaching", who, work, cleanup, recipe)
@@ -110,6 +113,16 @@ class Teaching:
 
         return self.jobs.start("training", who, work, cleanup, recipe)
 
+    def radiation(self, recipe: int, revision: int, who: str) -> JobStatus:
+        """Computes the revision's radiation matrix. Production goes on."""
+
+        async def work(report: Report) -> dict[str, Any]:
+            report.detail(revision=revision)
+            await self._radiation((await asyncio.to_thread(self.library.checkout, recipe, revision)).loaded, report)
+            return {"recipe": recipe, "revision": revision}
+
+        return self.jobs.start("radiation", who, work, recipe=recipe)
+
     def live(
         self,
         recipe: int,
@@ -119,21 +132,33 @@ class Teaching:
         known: Known | None = None,
         points: int | None = None,
     ) -> JobStatus:
-        """Teaches every step on the bench. It waits for `confirm` before each part, until it has `parts` good ones."""
+        """Teaches every step on the bench. It waits for `confirm` before each part, until it has `parts` good ones.
+
+        It begins with the parts of a teach-in of the same revision that was interrupted.
+        """
         check_count(parts)
 
         async def work(report: Report) -> dict[str, Any]:
             report(0, "waiting for the bench")
             async with self._scratch(recipe, revision) as scratch:
-                plan = await asyncio.to_thread(Plan.prepare, scratch.loaded, scratch.loaded.folder, scratch.revision)
+                await self._radiation(scratch.loaded, report)
+                plan = await asyncio.to_thread(Plan.prepare, scratch.loaded, self.library.data_dir, scratch.revision)
                 needs = await asyncio.to_thread(needs_of, plan)
                 needs.check_start(parts)
                 room = await asyncio.to_thread(Classroom, plan, self.line, known or {}, points)
-                await self._gather(room, needs, parts, who, report)
-                report(_MEASURING, "learning")
-                async with self.spare_worker() as worker:
-                    lesson = await room.learn(worker)
-                return await self._save(scratch, lesson, who, f"Taught from {parts} parts on the bench")
+                teach_in = TeachIn(self.library, scratch, room)
+                try:
+                    await self._gather(teach_in, needs, parts, who, report)
+                    report(_MEASURING, "learning")
+                    async with self.spare_worker() as worker:
+                        lesson = await teach_in.learn(worker)
+                except asyncio.CancelledError:
+                    if not self.jobs.closed:  # by a person, and not by the station's end
+                        teach_in.forget()
+                    raise
+                result = await self._save(scratch, lesson, who, f"Taught from {len(room.parts)} parts on the bench")
+                teach_in.forget()
+                return result
 
         return self.jobs.start("teaching", who, work, recipe=recipe)
 
@@ -149,14 +174,20 @@ class Teaching:
         waiting.needs.check_known(serial, waiting.room.known(serial, known))
         waiting.confirmed.set_result((serial, known or {}))
 
-    async def _gather(self, room: Classroom, needs: Needs, parts: int, who: str, report: Report) -> None:
-        origin, news = Origin(self.station, "rest", who), ""
+    async def _radiation(self, loaded: LoadedRecipe, report: Report) -> None:
+        await watched(partial(compute_radiation, loaded, self.library.data_dir), report)
+
+    async def _gather(self, teach_in: TeachIn, needs: Needs, parts: int, who: str, report: Report) -> None:
+        room, origin = teach_in.room, Origin(self.station, "rest", who)
 
         def tell() -> None:
             report.detail(parts=parts, taken=[part.record.serial for part in room.parts], refused=dict(room.refused))
 
         tell()
         async with self.controller.teaching() as measure:
+            await asyncio.to_thread(teach_in.resume)
+            news = f"{len(room.parts)} part(s) are kept from the interrupted teach-in. " if room.parts else ""
+            tell()
             while (have := len(room.parts)) < parts:
                 share = _MEASURING * have / parts
                 ask = f"{news}Put reference part {have + 1} of {parts} in the fixture, and confirm its serial"
@@ -168,6 +199,7 @@ class Teaching:
                 except NotMeasured as error:  # the parts so far are kept, and a fault can be reset meanwhile
                     why = str(error)
                 news = f"{serial} is no reference: {why}. " if why else ""
+                await asyncio.to_thread(teach_in.note)
                 tell()
 
     async def _confirmed(self, waiting: _Waiting, ask: Callable[[], None]) -> tuple[str, Mapping[str, float]]:

@@ -92,6 +92,19 @@ def test_a_rattle_at_a_single_point_does_not_refuse_a_reference(cli, monkeypatch
     assert (result.status, result.err.count("it rattles at 2 points")) == (2 if refused else 0, refused)
 
 
+def test_resume_measures_only_the_parts_that_the_records_lack_under_this_excitation(cli):
+    def measured(*serials):
+        before = len(cli("export").lines)
+        assert cli(*TEACH, "--points", "32", "--resume", "--serial", *serials).status == 0
+        return [each["serial"] for each in cli("export").lines[before:]]
+
+    assert measured("G1", "G2") == ["G1", "G2"]
+    cli.recipe("150.0", "140.0")
+    assert measured("G1", "G2", "G3") == ["G3"]
+    cli.recipe("[erp]", "[excitation]\nreference_amplitude = 2.0\n[erp]")
+    assert measured("G1", "G2") == ["G1", "G2"]
+
+
 def test_a_fault_on_the_bench_teaches_nothing(cli):
     cli.config('faults = ["part-missing"]')
     result = cli(*TEACH, "--parts", "3")

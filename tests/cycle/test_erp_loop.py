@@ -90,3 +90,16 @@ async def test_a_point_that_never_comes_is_a_fault():
 async def test_a_worker_that_asks_for_nothing_is_a_fault_and_no_hang():
     with pytest.raises(StationFault, match="neither asked"):
         await measure(FakeProbe(), FakeWorker(ahead=0))
+
+
+async def test_the_longest_cycle_also_ends_a_training_that_goes_on_and_on(monkeypatch):
+    async def train(held):
+        if held == 2:
+            await asyncio.Event().wait()
+
+    monkeypatch.setattr(erp_loop, "LEAST_FIT_S", 0.0)
+    probe = FakeProbe()
+    worker = FakeWorker(points=4, before_advice=train)
+    run = await measure(probe, worker, max_cycle_s=60.0, trains=True, now_s=lambda: 59.999 * (len(probe.asked) > 1))
+    assert run.estimate is not None
+    assert run.doubts == (erp_loop.OUT_OF_TIME,)

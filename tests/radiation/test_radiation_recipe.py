@@ -16,6 +16,7 @@ from station.erp.quantity import a_weighting
 from station.errors import BadInput, Conflict
 from station.recipe import bench_problem, load_recipe, radiation, with_limits
 from station.records.store import Store
+from station.watching import Watch
 from station.worker.inprocess import InProcessWorker
 from tests.cycle.test_erp_procedure import RECIPE, Shop
 from tests.radiation.test_radiation_matrix import PANEL
@@ -86,7 +87,7 @@ def test_a_scan_without_phase_is_refused_for_radiated_power_alone(tmp_path, colu
 
 def test_the_matrix_is_computed_once_for_a_surface_its_lines_and_its_air(tmp_path, monkeypatch):
     computed = []
-    monkeypatch.setattr(radiation, "_computed", lambda task: computed.append(task) or task.solve(None))
+    monkeypatch.setattr(radiation, "_computed", lambda task, watch: computed.append(task) or task.solve(None))
 
     def prepared(old="", new=""):
         radiation._slot.cache_clear()
@@ -110,7 +111,10 @@ def test_a_box_from_a_mesh_file_radiates_as_a_point_source_when_it_is_small(tmp_
     surface = 'surface = { mesh = "box.stl", mesh_unit = "mm", node_pitch_m = 0.02 }\n[erp]\nquantity = "radiated"'
     band = "bands = [{ low_hz = 40, high_hz = 45, limit_db = 90.0 }]"
     loaded = recipe(tmp_path, f'name = "box"\n{surface}\nradiator = "closed"\n{band}')
-    problem = radiation.with_radiation(bench_problem(loaded), loaded, tmp_path)
+    shares = []
+    assert radiation.awaits_radiation(loaded, tmp_path)
+    problem = radiation.with_radiation(bench_problem(loaded), loaded, tmp_path, Watch(lambda s, _: shares.append(s)))
+    assert (shares[0], shares[-1], radiation.awaits_radiation(loaded, tmp_path)) == (0, 1, False)
     k, flow_m3_s = 2 * np.pi * 40 / 343, 1e-6 * box.area
     found_w = problem.line_power_w(np.ones((len(problem.surface.nodes_m), 1)))
     assert found_w == pytest.approx(0.5 * 1.225 * 343 * k**2 * flow_m3_s**2 / (4 * np.pi), rel=0.02)

@@ -1,8 +1,13 @@
+from contextlib import suppress
+
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from station.errors import BadInput
-from station.recipe import bundled_recipes, erp_limits, load_recipe, save_limits
+from station.recipe import Recipe, bundled_recipes, erp_limits, load_recipe, save_limits
+from station.recipe.loading import parse_toml
 
 SMALLEST = """name = "cover"
 
@@ -62,7 +67,14 @@ def test_shorthands_have_base_ten_edges(load):
         ("high_hz = 1122", "", "give low_hz and high_hz"),
         ("low_hz = 891\nhigh_hz = 1122", "octave_hz = 800", "the nearest is 1000"),
         ("[[erp.bands]]", "[erp.bands]", "double brackets"),
-        ("88.0", "88,0", "not valid TOML.*line 12"),
+        ("88.0", "88,0", "not valid TOML.*line 12.*decimal point"),
+        ("88.0", "88 dB", "without its unit"),
+        ("88.0", "\u221288", "minus sign"),
+        ("= 88.0", "=\u00a088.0", "no-break space"),
+        ('"cover"', "\u201ccover\u201d", "straight quotes"),
+        ('"cover"', "cover", "double quotes"),
+        ("[erp]", '[surface]\nmesh = "cad\\cover.stl"\n[erp]', "path with /"),
+        ("[erp]", '[surface]\nmesh = "cad\\new.stl"\n[erp]', "path with /"),
         ("[erp]", "[surface]\nwidth_m = 1\n[erp]", "needs both"),
         ("[erp]", "[[surface.unreachable]]\nradius_m = 1\n[erp]", "centre_m and radius_m"),
     ],
@@ -107,3 +119,21 @@ def test_limits_that_make_no_sense_are_not_written(load):
     assert loaded.path.read_text() == SMALLEST
     with pytest.raises(BadInput, match="bundled"):
         save_limits(load_recipe("steel-plate"), {})
+
+
+def test_an_edit_made_during_the_teaching_is_kept(load):
+    loaded = load(SMALLEST)
+    load(SMALLEST.replace("200", "300"))
+    save_limits(loaded, {"erp": erp_limits(loaded.recipe.erp, [80], [70], 3)})
+    erp = load_recipe(loaded.path).recipe.erp
+    assert (erp.max_points, erp.limits[0].limit_db) == (300, 80)
+
+
+@settings(max_examples=200, deadline=None, derandomize=True)
+@given(
+    st.integers(0, len(SMALLEST)), st.integers(0, 8), st.text(max_size=6) | st.text('[]{}"\\,.=-e9 \r\n', max_size=6)
+)
+def test_a_mistyped_recipe_is_read_or_refused(at, cut, typed):
+    with suppress(BadInput):
+        recipe = parse_toml(Recipe, SMALLEST[:at] + typed + SMALLEST[at + cut :], "cover.toml")
+        assert all(band.low_hz < band.high_hz and np.isfinite(band.limit_db) for band in recipe.erp.limits)

@@ -1,9 +1,11 @@
 import numpy as np
 import pytest
+import trimesh
 
 from station.errors import BadInput
 from station.recipe import bench_problem, load_scan, scan_problem
 from station.recipe.problems import scan_spectra
+from station.recipe.surfaces import sight_objections
 from tests.drivers.recorded.writers import field, functions, geometry, grid, write_uff
 from tests.recipe.builders import NODES, QUADS, recipe, scan
 
@@ -102,6 +104,7 @@ def test_measuring_grid_keeps_its_nodes_and_an_outline_is_subdivided(tmp_path, a
         (RECTANGLE, (101, 104), "none of the excitation's lines"),
         (RECTANGLE, (100, 1e8), "more than 100000 lines"),
         (RECTANGLE + "node_pitch_m = 1e-5", (100, 150), "more than 200000 nodes"),
+        (RECTANGLE + "node_pitch_m = 10", (100, 150), "node_pitch_m is in metres, and leaves too few nodes"),
         (RECTANGLE + "[[surface.unreachable]]\ncentre_m = [0, 0, 0]\nradius_m = 9", (100, 150), "no node"),
         ('[surface]\nmesh = "absent.stl"', (100, 150), r"surface\.mesh: absent\.stl"),
     ],
@@ -109,3 +112,56 @@ def test_measuring_grid_keeps_its_nodes_and_an_outline_is_subdivided(tmp_path, a
 def test_unusable_bench_recipes(more, band, cause):
     with pytest.raises(BadInput, match=cause):
         bench_problem(recipe(more, bands=[band]))
+
+
+def test_a_scan_that_is_labelled_rms_is_never_read_as_peak():
+    assert scan_problem(recipe(erp='amplitude = "rms"'), scan(rms=True))
+    with pytest.raises(BadInput, match="labelled RMS"):
+        scan_problem(recipe(), scan(rms=True))
+
+
+def test_a_sweep_pitch_in_millimetres_is_refused_and_does_not_turn_the_sweep_off():
+    coarse = recipe(RECTANGLE, "sweep_pitch_m = 20")
+    for problem_of in bench_problem, lambda loaded: scan_problem(loaded, scan()):
+        with pytest.raises(BadInput, match="sweep_pitch_m is in metres"):
+            problem_of(coarse)
+
+
+@pytest.fixture(params=["outward", "inward"])
+def solid(tmp_path, request):
+    """A plate of 400 × 300 × 4 mm as CAD exports it, far from the origin. Its top is at z = 502 mm."""
+    box = trimesh.creation.box([400, 300, 4]).apply_translation([1200, -800, 500])
+    if request.param == "inward":
+        box.invert()
+    (tmp_path / "cad").mkdir()
+    box.export(tmp_path / "cad" / "Plate.STL", file_type="stl")
+
+    def loaded(keys="", erp=""):
+        surface = f"[surface]\nmesh = 'cad\\plate.stl'\nmesh_unit = 'mm'\nnode_pitch_m = 0.02\n{keys}"
+        return recipe(surface, erp, path=tmp_path / "plate.toml")
+
+    return loaded
+
+
+def test_the_back_of_a_solid_never_counts_as_inspected(solid):
+    whole, top = solid(), solid('side = "+z"')
+    assert "surface.side" in sight_objections(whole.recipe.surface, bench_problem(whole).surface)[0]
+
+    skin = bench_problem(top).surface
+    assert sight_objections(top.recipe.surface, skin) == []
+    assert skin.area_m2 == pytest.approx(0.4 * 0.3 + 1.4 * 0.004)  # with the rim
+    assert skin.nodes_m[np.abs(skin.normals[:, 2]) > 0.5, 2] == pytest.approx(0.502)
+
+    closed = bench_problem(solid('side = "-z"', 'quantity = "radiated"\nradiator = "closed"')).surface
+    assert closed.area_m2 == pytest.approx(skin.area_m2 + 0.4 * 0.3)
+    assert closed.nodes_m[~closed.reachable, 2] == pytest.approx(0.502)
+
+
+@pytest.mark.parametrize(
+    ("keys", "cause"),
+    [("mesh_unit = 'mm'", "0.0004 m across"), ("mesh_unit = 'm'\nside = '+z'", "a single skin")],
+)
+def test_a_mesh_that_is_not_as_the_recipe_says_is_refused(tmp_path, keys, cause):
+    (tmp_path / "a.obj").write_text("v 0 0 0\nv 0.4 0 0\nv 0 0.4 0\nf 1 2 3\n")
+    with pytest.raises(BadInput, match=cause):
+        bench_problem(recipe(f"[surface]\nmesh = 'a.obj'\n{keys}", path=tmp_path / "a.toml"))

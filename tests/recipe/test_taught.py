@@ -1,8 +1,10 @@
 import dataclasses
+from contextlib import suppress
 
 import numpy as np
 import pytest
 
+from station import models
 from station.erp.taught import TaughtModel
 from station.errors import BadInput
 from station.recipe import attach_taught, load_taught, save_taught, scan_problem, taught_path
@@ -98,3 +100,24 @@ def test_truncated_file_is_bad_input(loaded, tmp_path):
         path.write_bytes(whole[:kept])
         with pytest.raises(BadInput, match="damaged"):
             load_taught(loaded, tmp_path)
+
+
+def test_a_changed_byte_gives_the_same_model_or_bad_input(loaded, tmp_path):
+    path, rng = taught_path(loaded, tmp_path), np.random.default_rng(0)
+    whole, before = path.read_bytes(), load_taught(loaded, tmp_path)
+    for at in rng.choice(len(whole), 300, replace=False):
+        path.write_bytes(whole[:at] + bytes([whole[at] ^ rng.integers(1, 256)]) + whole[at + 1 :])
+        with suppress(BadInput):
+            np.testing.assert_equal(vars(load_taught(loaded, tmp_path).model), vars(before.model))
+
+
+def test_a_damaged_header_cannot_make_half_an_array_pass_for_the_whole(tmp_path):
+    path = tmp_path / "a.npz"
+    models.save_arrays(path, 1, {"values": np.ones(10_000)})
+    path.write_bytes(path.read_bytes().replace(b"<f8", b"<f4"))
+    with pytest.raises(BadInput, match="damaged"), models.open_arrays(path, 1) as file:
+        assert file["values"].size
+
+
+def test_the_model_is_found_in_any_letter_case(loaded, tmp_path):
+    assert load_taught(recipe(path=tmp_path / "COVER.TOML"), tmp_path)

@@ -4,7 +4,7 @@ import pytest
 
 from station.cli.main import main
 from station.records.audit import command_line_user
-from tests.revisions.samples import CLAMP, MESHED, OBJ
+from tests.revisions.samples import CLAMP, LID, MESHED, OBJ
 
 
 @pytest.fixture
@@ -56,3 +56,24 @@ def test_bad_input(recipe, tmp_path):
     assert "no revision 7" in recipe("export", 1, "--revision", 7, status=2)
     assert "cannot read" in recipe("import", tmp_path / "none.toml", status=2)
     assert "reason" in recipe("withdraw", 1, "--reason", " ", status=2)
+
+
+def test_a_new_export_in_another_letter_case_replaces_the_mesh(recipe, library, tmp_path):
+    (tmp_path / "lid.toml").write_text(MESHED)
+    (tmp_path / "lid.obj").write_bytes(OBJ)
+    recipe("import", tmp_path / "lid.toml")
+    (tmp_path / "lid.obj").unlink()
+    (tmp_path / "LID.OBJ").write_bytes(wider := OBJ.replace(b"400", b"500"))
+    (tmp_path / "Lid.Taught.NPZ").write_bytes(b"a model")
+    recipe("import", tmp_path / "lid.toml")
+    assert (library.file("lid", 2, "lid.obj"), library.file("lid", 2, "recipe.taught.npz")) == (wider, b"a model")
+
+
+def test_a_new_part_type_can_be_given_its_number_once(recipe, library, tmp_path):
+    (file := tmp_path / "lid.toml").write_text(LID)
+    assert "belongs to the recipe 'steel-plate'" in recipe("import", file, "--number", 1, status=2)
+    assert "at most 30000" in recipe("import", file, "--number", 30_001, status=2)
+    recipe("import", file, "--number", 120)
+    recipe("import", file, "--number", 120)
+    assert "never changes" in recipe("import", file, "--number", 121, status=2)
+    assert (library.recipe(120).name, library.recipe(120).latest) == ("lid", 2)

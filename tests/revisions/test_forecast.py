@@ -70,11 +70,11 @@ async def run(produced):
 
 async def test_the_same_recipe_changes_no_verdict(run):
     steps = []
-    found = await run.forecast(PLATE, progress=lambda *step: steps.append(step))
+    found = await run.forecast(PLATE, report=lambda *step: steps.append(step))
     assert [(cycle.serial, cycle.outcome) for cycle in found.cycles] == [("C", "same"), ("B", "same"), ("A", "same")]
     assert (found.basis, found.simulated, found.least_yield, found.most_yield) == ("production", True, 1, 1)
     assert found.cycle_s >= min(record.erp.laser_s for record in run.records)
-    assert steps == [(0, 3), (1, 3), (2, 3), (3, 3)]
+    assert steps == [(done / 3, f"judged {done} of 3 cycles") for done in range(3)]
 
 
 async def test_a_limit_below_every_part_fails_them(run):
@@ -99,7 +99,7 @@ async def test_it_is_bounded_and_can_be_cancelled(run):
     with pytest.raises(BadInput, match="1 to 500"):
         await run.forecast(PLATE, count=501)
     done = []
-    task = asyncio.create_task(run.forecast(PLATE, progress=lambda count, _: (done.append(count), task.cancel())))
+    task = asyncio.create_task(run.forecast(PLATE, report=lambda count, _: (done.append(count), task.cancel())))
     with pytest.raises(asyncio.CancelledError):
         await task
     assert done == [0]

@@ -1,12 +1,15 @@
 """Teaching as a job, with the real estimator."""
 
 import asyncio
+from queue import SimpleQueue
 
 import pytest
+import trimesh
 
 from station.errors import BadInput, Conflict
 from station.reasons import Reason
-from station.revisions import activate
+from station.recipe import radiation
+from station.revisions import activate, review
 from station.worker.inprocess import InProcessWorker
 from tests.cli.conftest import RECIPE, write_scan
 from tests.service.running import BY, TIMEOUT_S, order, until
@@ -87,3 +90,53 @@ async def test_teaching_from_scans_leaves_production_running(small, tmp_path):
         assert status.state == "done", status.message
         files = station.library.revision(1, 3).files
         assert [file.name for file in files] == ["recipe.lessons.npz", "recipe.taught.npz"]
+
+
+async def test_a_teach_in_outlives_a_restart_but_not_a_cancel(small):
+    async def taken(station):
+        job = station.teaching.live(1, None, 3, "tom", points=32)
+        return job, (await job_reaches(station, job, lambda status: status.waiting)).detail["taken"]
+
+    async with small(InProcessWorker(), InProcessWorker) as station:
+        station.library.save(1, BY, based_on=1, toml=RECIPE)
+        job, _ = await taken(station)
+        await present(station, job, "WRONG")
+        station.jobs.cancel(job.id)
+        await job_reaches(station, job, lambda status: False)
+        job, serials = await taken(station)
+        assert serials == []
+        await present(station, job, "G1")
+        await present(station, job, "G2")
+
+    async with small(InProcessWorker(), InProcessWorker) as station:
+        job, serials = await taken(station)
+        assert serials == ["G1", "G2"]
+        status = await present(station, job, "G3")
+        assert [each["serial"] for each in status.result["steps"]["erp"]["references"]] == ["G1", "G2", "G3"]
+        assert not list((station.library.data_dir / "teach-ins").iterdir())
+
+
+async def test_a_closed_surface_is_reviewed_at_once_and_its_matrix_is_a_job_that_can_be_cancelled(small, monkeypatch):
+    children, start = SimpleQueue(), radiation.start_child
+
+    def noted(*args, **options):
+        children.put(child := start(*args, **options))
+        return child
+
+    monkeypatch.setattr(radiation, "start_child", noted)
+    toml = RECIPE.replace("width_m = 0.4\nheight_m = 0.3", 'mesh = "box.stl"\nmesh_unit = "mm"')
+    toml = toml.replace("[erp]", '[erp]\nquantity = "radiated"\nradiator = "closed"')
+    async with small() as station:
+        library, files = station.library, {"box.stl": trimesh.creation.box([300, 200, 100]).export(file_type="stl")}
+        library.save(1, BY, based_on=1, toml=toml, files=files)
+        assert [each.kind for each in review(library, 1, 2, station.bench).obstacles] == ["radiation"]
+        with pytest.raises(Conflict, match="must be computed first"):
+            activate(library, 1, 2, station.bench, BY, based_on=1)
+        assert children.empty()
+
+        job = station.teaching.radiation(1, 2, "tom")
+        child = await asyncio.to_thread(children.get, timeout=TIMEOUT_S)
+        station.jobs.cancel(job.id)
+        assert (await job_reaches(station, job, lambda status: False)).state == "cancelled"
+        assert await asyncio.to_thread(child.wait, TIMEOUT_S) != 0
+        assert not list(library.data_dir.glob("radiation/*"))

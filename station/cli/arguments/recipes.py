@@ -34,6 +34,7 @@ def add(command: NewCommand) -> None:
     importing.add_argument(
         "--based-on", type=count, metavar="N", help="refuse if this is no longer the newest revision"
     )
+    importing.add_argument("--number", type=count, metavar="N", help="the PLC's number for a new part type")
 
     export = action("export", "write a revision as TOML, or as a zip with its mesh and models")
     revision(export)

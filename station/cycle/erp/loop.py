@@ -5,10 +5,11 @@ advice k says stop, whatever came of action k+1 is dropped. So the samples that 
 was faster, the laser or the worker.
 """
 
+import asyncio
 import time
 from collections import deque
 from collections.abc import Awaitable, Callable
-from contextlib import AbstractAsyncContextManager, nullcontext
+from contextlib import AbstractAsyncContextManager, nullcontext, suppress
 from dataclasses import dataclass, field
 from typing import Protocol
 
@@ -23,6 +24,7 @@ from station.measure.probe import Probe
 from station.worker.interface import WorkerSession
 
 OUT_OF_TIME = "the time ran out before the verdict was sure"
+LEAST_FIT_S = 1.0  # for the worker to take in a sample, however late it comes
 
 
 class Watcher(Protocol):
@@ -36,7 +38,7 @@ class Watcher(Protocol):
         """Spans a wait for the laser, with the worker idle. `fitted`: the estimate rests on every sample so far."""
 
 
-@dataclass
+@dataclass(repr=False)  # asyncio.run takes the repr of its result, and that of the samples outlasts the cycle
 class ErpRun:
     """How far the measuring has come, as of the last sample that counts."""
 
@@ -75,6 +77,7 @@ async def measure_erp(
     session: WorkerSession,
     *,
     max_cycle_s: float | None = None,
+    trains: bool = False,
     now_s: Callable[[], float] | None = None,
     run: ErpRun | None = None,
     report: Callable[[ErpRun], None] = lambda run: None,
@@ -82,6 +85,7 @@ async def measure_erp(
 ) -> ErpRun:
     """Measure until the estimator stops, or until an action ends after `max_cycle_s`.
 
+    `trains`: the worker may compute for minutes between two samples, and `max_cycle_s` then ends that too.
     `now_s` is the bench's clock; without one, laser time stands in. A caller that passes its own `run` keeps
     what was measured even if this fails or is cancelled. `report` is called after each advice.
     """
@@ -122,6 +126,15 @@ async def measure_erp(
             run.estimate = advice.estimate or run.estimate
         report(run)
 
+    async def fit(sample: Sample) -> bool:
+        """Whether the advice came in time."""
+        left_s = max(ends_s - clock(), LEAST_FIT_S) if trains and max_cycle_s else None
+        with suppress(TimeoutError):
+            async with asyncio.timeout(left_s):
+                follow(await session.add(sample))
+                return True
+        return False
+
     async def start() -> float:
         await probe.start()
         return time.perf_counter()
@@ -141,10 +154,10 @@ async def measure_erp(
         measured = None
         if queue and in_time:
             async with measuring_next() as result:
-                follow(await session.add(sample))
-                measured = None if run.stop else await wait_for(result)
+                in_time = await fit(sample)
+                measured = await wait_for(result) if in_time and not run.stop else None
         else:
-            follow(await session.add(sample))
+            in_time &= await fit(sample)
         if not in_time and not run.stop:
             run.out_of_time = True
             follow(Advice((), await session.conclude(), f"max_cycle_s = {max_cycle_s:g} was reached"))

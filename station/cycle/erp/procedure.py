@@ -23,6 +23,7 @@ from station.measure.bench import BenchProbe
 from station.measure.objections import objections
 from station.recipe import LoadedRecipe, bench_problem, load_modes, load_taught
 from station.recipe.radiation import with_radiation
+from station.recipe.surfaces import sight_objections
 from station.worker.interface import Worker
 
 USUAL_UNTAUGHT_POINTS = 100  # about what a good part takes in the benchmarks
@@ -77,7 +78,9 @@ class ErpProcedure:
         return self._cycle_s(self.problem.max_points)
 
     def objections(self, bench: Bench) -> list[str]:
-        return objections(bench, self.loaded.recipe.excitation, self._surface_on(bench), self.problem.lines_hz)
+        recipe = self.loaded.recipe
+        unseen = sight_objections(recipe.surface, self.surface)
+        return unseen + objections(bench, recipe.excitation, self._surface_on(bench), self.problem.lines_hz)
 
     def step(self, bench: Bench, worker: Worker) -> ErpStep:
         if self.unreadable:

@@ -52,7 +52,14 @@ class ErpStep:
         try:
             async with session:
                 await measure_erp(
-                    self.probe, session, max_cycle_s=max_cycle_s, now_s=self.now_s, run=run, report=report, watcher=live
+                    self.probe,
+                    session,
+                    max_cycle_s=max_cycle_s,
+                    trains=self.problem.paper is not None,
+                    now_s=self.now_s,
+                    run=run,
+                    report=report,
+                    watcher=live,
                 )
                 findings, drawing = erp_findings(self.problem, run), await session.draw(MAP_DEADLINE_S)
             live.show(drawing.field_map)

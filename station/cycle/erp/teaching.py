@@ -2,13 +2,15 @@
 
 import asyncio
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from drivers.arrays import Floats
+from drivers.recorded import Scan
 from station.cycle.procedure import Learnt, Measured
 from station.erp.problem import Problem
 from station.erp.samples import Point
@@ -17,9 +19,17 @@ from station.errors import BadInput
 from station.recipe import LoadedRecipe, load_modes, load_scan, save_taught, scan_references, taught_path
 from station.recipe.limits import erp_limits
 from station.recipe.radiation import with_radiation
+from station.records.progress import Progress, unwatched
+from station.watching import Watch, watched
 from station.worker.interface import Worker
 
 RATTLING_POINTS = 2  # refuse a reference; noise can pass for a rattle at a single one
+_READING = 0.7  # of the progress of teaching from scans
+
+
+def check_count(parts: int) -> None:
+    if not MIN_PARTS <= parts <= MAX_PARTS:
+        raise BadInput(f"teaching takes {MIN_PARTS} to {MAX_PARTS} good parts, not {parts}")
 
 
 def scan_serials(paths: Sequence[Path]) -> dict[str, Path]:
@@ -32,13 +42,24 @@ def scan_serials(paths: Sequence[Path]) -> dict[str, Path]:
 
 
 async def learn_scans(
-    loaded: LoadedRecipe, data_dir: Path, scans: Mapping[str, Path], worker: Worker, modes: Path | None = None
+    loaded: LoadedRecipe,
+    data_dir: Path,
+    scans: Mapping[str, Path],
+    worker: Worker,
+    modes: Path | None = None,
+    report: Progress = unwatched,
 ) -> Learnt:
     """`scans` are full scans by serial, and `modes` a file of finite-element mode shapes."""
-    _require_enough(len(scans))
-    read = ((serial, load_scan(path)) for serial, path in scans.items())
-    problem, references = await asyncio.to_thread(scan_references, loaded, read)
-    problem = await asyncio.to_thread(with_radiation, problem, loaded, data_dir)
+
+    def read(watch: Watch) -> Iterator[tuple[str, Scan]]:
+        for done, (serial, path) in enumerate(scans.items()):
+            watch.tell(_READING * done / len(scans), f"reading {serial}")
+            yield serial, load_scan(path)
+
+    check_count(len(scans))
+    bare, references = await watched(lambda watch: scan_references(loaded, read(watch)), report)
+    problem = await watched(partial(with_radiation, bare, loaded, data_dir), report)
+    report(_READING, f"learning from {len(scans)} scans")
     shapes = await asyncio.to_thread(load_modes, modes, problem.surface) if modes else None
     return await learn(loaded, data_dir, problem, references, worker, shapes, simulated=False)
 
@@ -53,7 +74,7 @@ async def learn(
     *,
     simulated: bool,
 ) -> Learnt:
-    _require_enough(len(references))
+    check_count(len(references))
     lesson = await worker.teach(problem, references, modes)
     serials = [reference.serial for reference in references]
     kept = [serial for serial in serials if serial not in lesson.outliers]
@@ -86,11 +107,6 @@ def as_reference(part: Measured) -> Reference:
 
 def _points(part: Measured) -> list[Point]:
     return [each for each in part.measurements.samples if isinstance(each, Point)] if part.measurements else []
-
-
-def _require_enough(parts: int) -> None:
-    if not MIN_PARTS <= parts <= MAX_PARTS:
-        raise BadInput(f"teaching takes {MIN_PARTS} to {MAX_PARTS} good parts, not {parts}")
 
 
 def _report(problem: Problem, lesson: Lesson, serials: list[str]) -> dict[str, Any]:
