@@ -22,13 +22,14 @@ from ngsolve.bem import HelmholtzDL, HelmholtzSL
 from scipy.sparse import csr_array
 
 from drivers.arrays import Complexes, Floats
-from station.radiation.hull import Hull, refined
+from station.radiation.hull import MAX_VERTICES, Hull, refined
 from station.radiation.matrix import Radiation, Unsuitable
 from station.radiation.tabulation import Progress, require_resolved, tabulate
 
 EDGES_PER_WAVELENGTH = 10  # of the longest edge
 EDGES_ACROSS = 10  # likewise, for the flow around a body that is small against the wavelength
 AREA_TOLERANCE = 0.05  # between the nodes and the mesh
+MAX_INTEGRATION_ERROR = 0.015  # as a share of the full solid angle; it leaves about 0.1 dB in the power
 _GAUSS = (1 + 3 * np.eye(3)) / 6  # three points that integrate a parabola over a triangle
 
 
@@ -44,8 +45,8 @@ def closed(
     """For nodes that cover the hull, with normals to either side. Raises Unsuitable."""
     require_resolved(areas_m2, lines_hz[-1], sound_speed_m_s)
     edge_m = min(sound_speed_m_s / lines_hz[-1] / EDGES_PER_WAVELENGTH, hull.size_m / EDGES_ACROSS)
-    hull = refined(hull, edge_m)
-    sources, body = _sources(hull, nodes_m, areas_m2, normals, edge_m), _Body(hull)
+    body = _integrable(refined(hull, edge_m))
+    sources = _sources(body.hull, nodes_m, areas_m2, normals, edge_m)
 
     def coupling(hz: float) -> Floats:
         return body.coupling(2 * np.pi * hz / sound_speed_m_s)
@@ -64,12 +65,30 @@ def _sources(hull: Hull, nodes_m: Floats, areas_m2: Floats, normals: Floats, edg
             f"the nodes lie up to {1e3 * off_m:.3g} mm off the mesh and have {covered:.0%} of its area; they must "
             "cover all of it, with the same origin, axes and unit"
         )
-    outwards = np.where(np.sum(normals * vectors_m2[triangles], axis=1) < 0, -1, 1)
+    sides = vectors_m2[triangles] / np.linalg.norm(vectors_m2[triangles], axis=1, keepdims=True)
+    # A closed surface's sides cancel. Two faces' nodes on one face of a thin wall would cancel their sound instead.
+    if np.linalg.norm(areas_m2 @ sides) > AREA_TOLERANCE * areas_m2.sum():
+        raise Unsuitable("the nodes crowd on one side of the mesh; they must lie on it, with the same origin and axes")
+    outwards = np.where(np.sum(normals * sides, axis=1) < 0, -1, 1)
     return csr_array(hats * (outwards * areas_m2)[:, None])
+
+
+def _integrable(hull: Hull) -> "_Body":
+    """Halves the edges while faces lie so close, against their size, that the integrals between them are wrong."""
+    while not (body := _Body(hull)).integration_error() <= MAX_INTEGRATION_ERROR:
+        try:
+            hull = refined(hull, hull.longest_edge_m / 2)
+        except Unsuitable as error:
+            raise Unsuitable(
+                f"the mesh has a wall or a gap too thin for {MAX_VERTICES} vertices, or triangles too narrow, or it "
+                'cuts itself: export even triangles, for a flat sheet set erp.radiator = "baffled", or judge ERP'
+            ) from error
+    return body
 
 
 class _Body:
     def __init__(self, hull: Hull) -> None:
+        self.hull = hull
         count, corners_m = len(hull.triangles), hull.corners_m
         areas_m2 = np.linalg.norm(hull.area_vectors_m2, axis=1)
         self._size_m, self._normals = hull.size_m, hull.area_vectors_m2 / areas_m2[:, None]
@@ -90,6 +109,12 @@ class _Body:
         mesh = ngsolve.Mesh(surface)
         self._linear = ngsolve.H1(mesh, order=1, complex=True, definedon=mesh.Boundaries(".*"))
         self._constant = ngsolve.SurfaceL2(mesh, order=0, complex=True)
+
+    def integration_error(self) -> float:
+        """At 0 Hz the double layer of 1 is −½ all over a closed surface. This is its mean error."""
+        areas_m2 = self._mass.sum(1)
+        found = _assembled(HelmholtzDL, self._linear, 1e-6 / self._size_m, 0).real.sum(1) / areas_m2
+        return float(np.average(np.abs(found + 0.5), weights=areas_m2))
 
     def coupling(self, k: float) -> Floats:
         """(vertices, vertices): R between unit flows."""

@@ -34,6 +34,10 @@ class Hull:
         middle_m = (self.vertices_m.min(axis=0) + self.vertices_m.max(axis=0)) / 2
         return float(2 * np.linalg.norm(self.vertices_m - middle_m, axis=1).max())
 
+    @property
+    def longest_edge_m(self) -> float:
+        return float(np.linalg.norm(self.corners_m - np.roll(self.corners_m, 1, axis=1), axis=2).max())
+
     def hats(self, triangles: Ints, shares: Floats) -> csr_array:
         """(places, vertices): interpolates to places, each given by its triangle and its shares in the corners."""
         index = np.repeat(np.arange(len(triangles)), 3), self.triangles[triangles].ravel()

@@ -57,12 +57,14 @@ def tabulate(
     while wanted:
         planned = len(solved) + len(wanted)
         for line in wanted:
-            roots, modes = _leading(into.T @ coupling(float(lines_hz[line])) @ into, NEGLIGIBLE)
-            solved[line] = modes * roots
             if progress:
                 progress(len(solved), planned)
+            roots, modes = _leading(into.T @ coupling(float(lines_hz[line])) @ into, NEGLIGIBLE)
+            solved[line] = modes * roots
         solved = dict(sorted(solved.items()))
         wanted = _further_anchors(lines_hz, solved)
+    if progress:
+        progress(len(solved), len(solved))
 
     alike = np.hstack([factor / np.linalg.norm(factor[:, 0]) for factor in solved.values()])
     _, shared = _leading(alike @ alike.T, NEGLIGIBLE)

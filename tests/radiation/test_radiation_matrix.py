@@ -85,6 +85,7 @@ def test_a_resonance_between_the_first_anchors_gets_anchors_of_its_own():
     one = np.ones((1, 1))
     radiation = tabulate(one, lambda hz: resonant(hz) * one, one[0], lines_hz, 1e-3, lambda *done: told.append(done))
     assert np.abs(decibels(radiation.power(np.ones((1, 450)), lines_hz), resonant(lines_hz))).max() < 0.1
+    assert told[0][0] == 0
     assert told[-1] == (len(radiation.anchors_hz),) * 2
     assert len(radiation.anchors_hz) < len(lines_hz) / 4
 
@@ -122,3 +123,28 @@ def test_nodes_that_cover_one_face_of_a_closed_mesh_are_refused():
     on_top = lid.nodes_m + np.array([-0.15, -0.1, 0.05]), lid.areas_m2, lid.normals
     with pytest.raises(Unsuitable, match="27% of its area"):
         boundary.closed(closed_hull(*box()), *on_top, np.array([500.0]), 343.0)
+
+
+def sheet(thickness_m):
+    return closed_hull(box()[0] * [1, 1, 10 * thickness_m], box()[1])
+
+
+def test_a_sheet_too_thin_to_integrate_is_refused(monkeypatch):
+    monkeypatch.setattr("station.radiation.hull.MAX_VERTICES", 100)
+    with pytest.raises(Unsuitable, match="too thin"):
+        boundary._integrable(refined(sheet(0.0005), 0.1))
+
+
+def test_a_thin_wall_gets_smaller_elements_until_it_radiates_as_a_source_should():
+    coarse, k = refined(sheet(0.02), 0.2), 0.1
+    body = boundary._integrable(coarse)
+    assert len(body.hull.vertices_m) > len(coarse.vertices_m)
+    flow = np.bincount(body.hull.triangles.ravel(), np.linalg.norm(body.hull.area_vectors_m2, axis=1).repeat(3))
+    assert abs(decibels(flow @ body.coupling(k) @ flow, (k * flow.sum()) ** 2 / (4 * np.pi))) < 0.15
+
+
+def test_both_faces_nodes_on_one_face_of_a_thin_wall_are_refused():
+    lid = rectangle(0.3, 0.2, 0.02)
+    nodes_m = np.r_[lid.nodes_m, lid.nodes_m + 0.004 * lid.normals] + [-0.15, -0.1, 0.001]
+    with pytest.raises(Unsuitable, match="one side of the mesh"):
+        boundary._sources(sheet(0.004), nodes_m, np.tile(lid.areas_m2, 2), np.r_[-lid.normals, lid.normals], 0.03)
