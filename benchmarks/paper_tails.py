@@ -24,7 +24,7 @@ from station.erp.risk import Levels, risks
 from station.erp.unusual import unusualness
 from station.erp.workspace import Workspace, workspace_for
 
-TAILS = (1e-2, 1e-3, 1e-4)
+TAILS = (0.2, 0.05, 1e-2, 1e-3, 1e-4)
 # Each is one group of lines, so no correlation between groups comes in. Single lines are the most skewed.
 BANDS = tuple(
     Band(low_hz, low_hz + width_hz, 200.0)
@@ -45,7 +45,7 @@ def run(quick: bool) -> Figures:
         ("taught, added mass", taught, population.defective(STEEL_PLATE, "tails", DefectKind.ADDED_MASS), 10),
     ][: 3 if quick else None]
     found = np.array([_ratios(replace(problem, fixed_points=points), part) for _, problem, part, points in cases])
-    print("The verdict's risk over the exact tail of the same posterior: the least of six bands, upper and lower")
+    print("The verdict's risk over the same posterior's exact tail: the least of six bands, both limits and both risks")
     table(
         ("posterior", "points", *(f"at {tail:g}" for tail in TAILS)),
         [(name, points, *least.tolist()) for (name, *_, points), least in zip(cases, found, strict=True)],
@@ -64,13 +64,14 @@ def _ratios(problem: Problem, part: VirtualPart) -> Floats:
     for band in range(len(BANDS)):
         (group,) = space.groups.bands[band].nonzero()
         exact, unit_w = _exact(space, fit, group), problem.power_factor * float(fit.seen.unit[group])
-        own = Levels(levels.level_db[[band]], levels.scale_db[[band]], levels.fixed_db[[band]])
+        own = Levels(*(figure[[band]] for figure in vars(levels).values()))
         for tail in TAILS:
             quantiles = np.array([exact.quantile(tail), exact.quantile(1 - tail)])
             low_db, high_db = 10 * np.log10(unit_w * quantiles / REFERENCE_W)
-            for limits in (Band(0, 1, high_db), Band(0, 1, np.inf, low_db)):
-                ratios.append(risks(own, replace(problem, bands=(limits,)))[1] / tail)
-    return np.reshape(ratios, (len(BANDS), len(TAILS), 2)).min((0, 2))
+            limits = Band(0, 1, high_db), Band(0, 1, np.inf, low_db), Band(0, 1, low_db), Band(0, 1, np.inf, high_db)
+            stated = np.array([risks(own, replace(problem, bands=(each,)))[1] for each in limits])
+            ratios += [*(stated[:2] / tail), *((1 - stated[2:]) / tail)]  # the consumer's risk, and the producer's
+    return np.reshape(ratios, (len(BANDS), len(TAILS), 4)).min((0, 2))
 
 
 def _exact(space: Workspace, fit: Fit, group: torch.Tensor) -> ChiSquare:

@@ -5,7 +5,7 @@ from collections import deque
 import numpy as np
 
 from drivers.arrays import Bools
-from station.erp.samples import Action, Glances, MeasurePoint, Point, Sample, Sweep
+from station.erp.samples import Action, Glances, MeasurePoint, Point, Sample, Sweep, answers
 
 
 class Agenda:
@@ -78,7 +78,8 @@ class Agenda:
 
     def take(self, sample: Sample) -> bool:
         """Tick off the oldest action. True if its sample is a new point."""
-        self._queue.popleft()
+        if not (self._queue and answers(sample, self._queue.popleft())):
+            raise ValueError("this is not the sample that was asked for next")
         if isinstance(sample, Glances):
             return False
         # A neighbour that stood in for one node may have been asked for in its own right.

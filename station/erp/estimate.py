@@ -9,6 +9,7 @@ from station.erp.samples import Action
 
 
 class Doubt(StrEnum):
+    FEW = "the risk is not calibrated on so few points (10 for a taught part type, 32 for an untaught one)"
     UNSCREENED = "the surface was not screened for loose patches"
     SWEEPING = "the sweep is not finished"
     PEAK = "the sweep found a local peak that points have not settled"

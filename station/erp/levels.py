@@ -13,11 +13,10 @@ from torch import Tensor
 
 from station.erp.estimate import Unusualness
 from station.erp.fit import Fit
+from station.erp.moments import CHI_SQUARE_SKEW
 from station.erp.problem import REFERENCE_W, Problem
-from station.erp.risk import Levels
+from station.erp.risk import DB, Levels
 from station.erp.workspace import Workspace
-
-DB = 10 / np.log(10)
 
 
 @dataclass(frozen=True)
@@ -73,7 +72,18 @@ def band_levels(space: Workspace, problem: Problem, fit: Fit, widen: Tensor | fl
     if problem.placement_sd_m:
         slope = fit.moments.density @ space.shift_weights if fit.slope is None else fit.slope
         placement = problem.placement_sd_m * ((bands * unit) @ slope).norm(dim=1)
-    mean_m4_s2, scale, fixed = torch.stack([mean, variance.sqrt() / mean, placement / mean]).cpu().numpy()
-    if not np.isfinite([mean_m4_s2, scale, fixed]).all() or mean_m4_s2.min() <= 0:
+    sd, skew = _posterior_spread(bands, fit)
+    figures = torch.stack([mean, variance.sqrt() / mean, placement / mean, sd / mean, skew]).cpu().numpy()
+    mean_m4_s2, scale, fixed, own, skews = figures
+    if not np.isfinite(figures).all() or mean_m4_s2.min() <= 0:
         raise ArithmeticError("the field's covariance could not be factorised, or a band holds no power")
-    return Levels(10 * np.log10(problem.power_factor * mean_m4_s2 / REFERENCE_W), DB * scale, DB * fixed)
+    level_db = 10 * np.log10(problem.power_factor * mean_m4_s2 / REFERENCE_W)
+    return Levels(level_db, DB * scale, DB * fixed, DB * own, skews)
+
+
+def _posterior_spread(bands: Tensor, fit: Fit) -> tuple[Tensor, Tensor]:
+    """Each band's standard deviation, and its skew if its groups erred as one, which is the most."""
+    variance = (fit.power.linear + fit.power.quadratic).clamp(min=1e-100)
+    sd = bands * variance.sqrt() * fit.seen.unit
+    skew = (fit.power.cubic / variance**1.5).clamp(max=CHI_SQUARE_SKEW)
+    return ((sd @ fit.correlation) * sd).sum(1).sqrt(), (sd @ skew) / sd.sum(1).clamp(min=1e-300)

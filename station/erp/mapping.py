@@ -13,7 +13,7 @@ from drivers.arrays import Floats
 from station.erp.canvas import decibels
 from station.erp.fieldmap import FieldMap
 from station.erp.fit import Fit
-from station.erp.levels import DB
+from station.erp.risk import DB
 from station.erp.workspace import Workspace
 
 MAX_BANDS = 24  # of more, those with the highest risk are drawn

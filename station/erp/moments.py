@@ -1,6 +1,7 @@
 """Closed-form mean and variance of Σ area · |v|² under the posterior.
 
 With W the diagonal of areas and a field N(μ, P): mean = μᵀWμ + tr(WP), variance = 4 μᵀWPWμ + 2 tr((WP)²).
+The third cumulant is 24 μᵀWPWPWμ + 8 tr((WP)³).
 A measured node counts with its own value, less its noise. μᵀWμ is summed over all other nodes; the terms in P,
 which need less precision, over a few hundred, so that no nodes-by-nodes matrix is ever formed.
 """
@@ -14,6 +15,7 @@ from station.erp.observations import Observations
 from station.erp.posterior import Posterior
 
 ROWS = 16
+CHI_SQUARE_SKEW = 8**0.5  # of one squared normal variable; no sum of such squares has more
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +39,7 @@ class Moments:
     mean: Tensor  # (G,)
     linear: Tensor  # (G,): the variance's first term
     quadratic: Tensor  # (G,): its second
+    cubic: Tensor  # (G,): the third cumulant, with its second term at the most that it can be
     white: Tensor  # (G,): the variance that the points' noise and roughness alone put into the mean
 
 
@@ -66,7 +69,9 @@ def power_moments(
     field = posterior.mean(nodes)
     pull = field * weights[:, None]  # Wμ
     taken = explained.mT @ pull
-    spread = pull.mT @ posterior.prior.times(nodes, nodes, pull) - taken.mT @ taken  # μᵀWPWμ
+    moved = posterior.prior.times(nodes, nodes, pull)
+    spread = pull.mT @ moved - taken.mT @ taken  # μᵀWPWμ
+    moved = (moved - explained @ taken) * weights.sqrt()[:, None]  # √W PWμ
     rough = (pull * (areas[nodes] / quadrature.areas)[:, None]).mT @ pull * roughness[:, None, None]
     from_field = 4 * ((spread + rough) * between).sum((1, 2)).clamp(min=0)
     columns = (seen.values != 0).any(1).sum(1).clamp(min=1)
@@ -79,6 +84,7 @@ def power_moments(
     sampled = (strip.square() @ weights) @ weights[outer]
     smooth = sampled * (variance.square() @ weights) / (variance[:, outer].square() @ weights[outer]).clamp(min=1e-300)
     squares = smooth + roughness * (2 * variance @ (weights * areas[nodes]) + roughness * unmeasured.square().sum())
+    quadratic = 2 * between.square().sum((1, 2)) * squares.minimum(unresolved.square())
     return Moments(
         coherent=2 * (variance * density[:, nodes].clamp(min=0)).sqrt() @ weights,
         density=density,
@@ -90,8 +96,14 @@ def power_moments(
         mean=density @ areas + unresolved,
         # The same noise is in a measured node's own value and in the field that is inferred from it.
         linear=(from_field.sqrt() + from_noise.sqrt()).square(),
-        quadratic=2 * between.square().sum((1, 2)) * squares.minimum(unresolved.square()),
+        quadratic=quadratic,
+        cubic=third_cumulant(moved, between, quadratic),
     )
+
+
+def third_cumulant(moved: Tensor, between: Tensor, quadratic: Tensor) -> Tensor:
+    """`moved` (G, rows, columns) is √W PWμ, `between` is S, and `quadratic` is the variance's second term."""
+    return 24 * ((moved.mT @ moved) * (between @ between)).sum((1, 2)).clamp(min=0) + CHI_SQUARE_SKEW * quadratic**1.5
 
 
 def column_covariance(posterior: Posterior) -> Tensor:

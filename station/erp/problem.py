@@ -65,10 +65,14 @@ class Problem:
         return a_weighting(self.lines_hz) if self.weighting == "A" else np.ones_like(self.lines_hz, dtype=float)
 
     @property
+    def calibrated_points(self) -> int:
+        """No part passes on fewer."""
+        return min(MIN_POINTS_TAUGHT if self.taught else MIN_POINTS_UNTAUGHT, self.surface.reachable_nodes)
+
+    @property
     def least_points(self) -> int:
         """How many a cycle opens with."""
-        opening = MIN_POINTS_TAUGHT if self.taught else MIN_POINTS_UNTAUGHT
-        return min(opening, self.max_points, self.surface.reachable_nodes)
+        return min(self.calibrated_points, self.max_points)
 
     @property
     def widest_pitch_m(self) -> float:

@@ -9,7 +9,7 @@ from dataclasses import replace
 import torch
 from torch import Tensor
 
-from station.erp.moments import Moments, Quadrature, column_covariance
+from station.erp.moments import Moments, Quadrature, column_covariance, third_cumulant
 from station.erp.observations import Observations
 from station.erp.posterior import BLOCK, Posterior
 from station.erp.radiator import Radiator
@@ -46,6 +46,7 @@ def radiated_moments(
     unresolved = probed.diagonal(dim1=1, dim2=2).sum(1).clamp(min=0)
     unresolved += roughness * (radiator.diagonal.sum(1) - diagonal.sum(1)).clamp(min=0)
     squares = (probed + rough_probed).square().sum((1, 2)).minimum(unresolved.square())
+    quadratic = 2 * between.square().sum((1, 2)) * squares
 
     filled = (seen.values != 0).any(1).sum(1).clamp(min=1)
     from_field = 4 * ((spread + rough) * between).sum((1, 2)).clamp(min=0)
@@ -66,7 +67,8 @@ def radiated_moments(
         rattle=known[:, seen.columns :].sum(1),
         coherent=swing.sum(1),
         linear=(from_field.sqrt() + from_noise.sqrt()).square(),
-        quadratic=2 * between.square().sum((1, 2)) * squares,
+        quadratic=quadratic,
+        cubic=third_cumulant(forms[:, columns:, :columns], between, quadratic),
         white=(white.sqrt() + from_noise.sqrt()).square(),
     )
     return moments, 2 * (gradients * weighted[:, None]).sum((2, 3)).double()

@@ -7,11 +7,9 @@ exactly. If it asks for anything else, all the samples are judged together, by t
 from collections import deque
 from collections.abc import Sequence
 
-import numpy as np
-
 from station.erp.estimate import Reviewed
 from station.erp.problem import Problem
-from station.erp.samples import Action, Glances, MeasurePoint, Sample
+from station.erp.samples import Action, Glances, Sample, Sweep, answers
 from station.erp.session import Outcome, Session
 
 RAN_OUT = "the stored samples ran out"
@@ -35,13 +33,11 @@ def _repeat(session: Session, samples: Sequence[Sample], cut_short: bool) -> Rev
 
 
 def _answers(sample: Sample, action: Action, samples: Sequence[Sample]) -> bool:
-    if isinstance(action, MeasurePoint):
-        return not isinstance(sample, Glances) and sample.asked == action.node
-    if not isinstance(sample, Glances):
-        return False
-    first = next(each for each in samples if isinstance(each, Glances))
-    as_long = sample.velocity.shape[1] == action.stretch * first.velocity.shape[1]
-    return as_long and np.array_equal(sample.nodes, action.nodes)
+    if isinstance(sample, Glances) and isinstance(action, Sweep):
+        first = next(each for each in samples if isinstance(each, Glances))
+        if sample.velocity.shape[1] != action.stretch * first.velocity.shape[1]:
+            return False
+    return answers(sample, action)
 
 
 def _adopt(problem: Problem, samples: Sequence[Sample], device: str) -> Reviewed:

@@ -2,16 +2,20 @@
 
 A level's error has two parts. The estimate's own follows Student's t, whose tails allow for a prior that is
 itself uncertain and for looking again after every point. The gauge's is normal, and common to all bands.
+
+That t is calibrated far out, and nearer the level it is narrower than the posterior itself. So the posterior's own
+distribution, known by three moments, is held against the limits too, and the less sure answer counts.
 """
 
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import ndtri, stdtr, stdtrit
+from scipy.special import ndtr, ndtri, stdtr, stdtrit
 
 from drivers.arrays import Floats
 from station.erp.problem import Problem
 
+DB = 10 / np.log(10)
 TAIL_DOF = 6
 _GAUGE = np.linspace(-6, 6, 121)
 _GAUGE_WEIGHTS = np.exp(-0.5 * _GAUGE**2) / np.exp(-0.5 * _GAUGE**2).sum()
@@ -24,6 +28,8 @@ class Levels:
     level_db: Floats
     scale_db: Floats  # of the error that more points would remove
     fixed_db: Floats  # of the error that they would not, from where the part lies under the laser
+    posterior_db: Floats | float = 0.0  # the posterior's own standard deviation of power, with no weight or allowance
+    skew: Floats | float = 0.0  # likewise
 
     @property
     def total_db(self) -> Floats:
@@ -41,28 +47,36 @@ def half_width_db(levels: Levels, problem: Problem) -> Floats:
 
 
 def risks(levels: Levels, problem: Problem) -> tuple[Floats, float]:
-    """The probability that each band lies outside its limits, and that any does."""
+    """The probability that each band lies outside its limits, and that any does.
+
+    Of the values that can be defended, each is the nearest to a half, so that it overstates neither a pass nor a fail.
+    """
     gauge_db, weights = (_GAUGE * problem.gauge_sd_db, _GAUGE_WEIGHTS) if problem.gauge_sd_db else ([0.0], np.ones(1))
     # A level known more exactly than the gauge's grid is fine would make the sum jump from step to step.
-    scale = np.maximum(levels.total_db, max(0.05 * problem.gauge_sd_db, 1e-9))
+    least_db = max(0.05 * problem.gauge_sd_db, 1e-9)
     level = levels.level_db + np.asarray(gauge_db)[:, None]
     lower, upper = limits_db(problem)
-    outside = np.minimum(stdtr(TAIL_DOF, (level - upper) / scale) + stdtr(TAIL_DOF, (lower - level) / scale), 1.0)
-    overall = problem.bands[-1].overall
+    scale = np.maximum(levels.total_db, least_db)
+    by_shape = [stdtr(TAIL_DOF, (level - upper) / scale) + stdtr(TAIL_DOF, (lower - level) / scale)]
+
+    sd_db = np.maximum(np.hypot(levels.posterior_db, levels.fixed_db), least_db)
+    low, high = (np.expm1(np.minimum((limit - level) / DB, 100)) * DB / sd_db for limit in (lower, upper))
+    # The skew is an upper estimate, and the true one is never negative.
+    skew = np.maximum(levels.skew * (levels.posterior_db / sd_db) ** 3, 1e-6)
+    by_shape += [ndtr(low) + ndtr(-high), ndtr(_unskewed(low, skew)) + ndtr(-_unskewed(high, skew))]
+
+    outside = np.minimum(by_shape, 1.0)  # (shapes, the gauge's errors, bands)
+    each = np.minimum([weights @ one for one in outside], 1.0)
+    # Bands that overlap or share their points err together, so the chance of any lies between these two.
+    likeliest = np.min(outside.max(2) @ weights)
     with np.errstate(divide="ignore"):
-        anywhere = -np.expm1(np.log1p(-outside[:, : len(upper) - overall]).sum(1))
-    if overall:
-        anywhere = _either(anywhere, outside[:, -1])
-    return np.minimum(weights @ outside, 1.0), min(abs(float(weights @ anywhere)), 1.0)
+        independent = np.max([abs(weights @ one) for one in np.expm1(np.log1p(-outside).sum(2))])
+    return np.clip(0.5, each.min(0), each.max(0)), min(float(np.clip(0.5, likeliest, independent)), 1.0)
 
 
-def _either(one: Floats, other: Floats) -> Floats:
-    """The chance of either of two events that may be much the same, as the overall level is its loudest band.
-
-    Small chances add, which is the most that they can do. From a half on, the larger counts alone, which is the least.
-    """
-    larger = np.maximum(one, other)
-    return larger + np.minimum(one, other) * np.maximum(1 - 2 * larger, 0)
+def _unskewed(score: Floats, skew: Floats) -> Floats:
+    """The normal score with the same tail as this score of a gamma distribution, by Wilson and Hilferty's cube root."""
+    return 6 / skew * (np.cbrt(1 + skew * score / 2) - 1) + skew / 6
 
 
 def undecidable(levels: Levels, problem: Problem) -> bool:

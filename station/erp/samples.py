@@ -5,7 +5,11 @@ Velocities are normal to the surface, in m/s, at the recipe's reference excitati
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from drivers.arrays import Bools, Complexes, Floats, Ints
+
+MAX_STRETCH = 9
 
 
 @dataclass(frozen=True)
@@ -60,3 +64,9 @@ class Glances:
 
 
 Sample = Point | MissedPoint | Glances
+
+
+def answers(sample: Sample, action: Action) -> bool:
+    if isinstance(sample, Glances):
+        return isinstance(action, Sweep) and np.array_equal(sample.nodes, action.nodes)
+    return action == MeasurePoint(sample.asked)

@@ -256,6 +256,8 @@ class Session:
         half = half_width_db(view.levels, self._problem)
         rows = zip(view.levels.level_db.tolist(), half.tolist(), view.band_risks.tolist(), strict=True)
         screened = doubt not in (Doubt.UNSCREENED, Doubt.SWEEPING)
+        if doubt is None and self._agenda.spent and len(self._agenda.points) < self._problem.calibrated_points:
+            doubt = Doubt.FEW
         return Estimate(
             bands=tuple(BandEstimate(level, (level - by, level + by), risk) for level, by, risk in rows),
             risk=view.risk,

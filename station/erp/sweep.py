@@ -17,7 +17,7 @@ from station.erp.posterior import condition
 from station.erp.prior import General
 from station.erp.problem import Problem
 from station.erp.risk import Levels, limits_db
-from station.erp.samples import Glances
+from station.erp.samples import MAX_STRETCH, Glances
 from station.erp.screening import Screening, Waveforms, scores, waveforms
 from station.erp.workspace import Workspace
 
@@ -30,7 +30,7 @@ PATIENCE = 4  # times both thresholds, while the verdict is open anyway
 LEAST_MARGIN_DB = 0.3
 LONE_SHARE, LONE_AMONG = 0.45, 10  # of the power at this many points or more
 TRIES = 3
-STRETCH, MAX_STRETCH, MAX_SAMPLES = 3, 9, 600
+STRETCH, MAX_SAMPLES = 3, 600
 AROUND = 0.6  # in pitches: how far second glances lie from a surprise
 MAX_FOLLOWED = 64  # second glances at a time
 

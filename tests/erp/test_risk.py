@@ -2,9 +2,11 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy.stats import ncx2
 
+from station.erp.levels import FOR_ERP
 from station.erp.problem import Band
-from station.erp.risk import TAIL_DOF, Levels, half_width_db, risks, undecidable
+from station.erp.risk import DB, TAIL_DOF, Levels, half_width_db, risks, undecidable
 from tests.erp.rig import PLATE
 
 BANDS = (Band(200, 500, 60.4, 59.7), Band(500, 1000, 70.3), Band(200, 1000, 75.0, 70.8))
@@ -25,6 +27,25 @@ def test_risk_and_interval_match_monte_carlo(scale_db, fixed_db, gauge_db):
     np.testing.assert_allclose(each, outside.mean(0), atol=0.004)
     assert overall == pytest.approx(outside.any(1).mean(), abs=0.004)
     np.testing.assert_allclose((abs(errors) <= half_width_db(levels, problem)).mean(0), 0.95, atol=0.005)
+
+
+@pytest.mark.parametrize("tail", [0.3, 0.1, 0.01, 1e-3, 1e-5])
+@pytest.mark.parametrize(("count", "centre"), [(1, 1600), (20, 400), (200, 0.1)])
+def test_neither_risk_is_below_the_posteriors_exact_tail(tail, count, centre):
+    power = ncx2(count, centre)
+    mean, variance, skew = power.stats("mvs")
+    sd_db = np.array([DB * variance**0.5 / mean])
+    levels = Levels(DB * np.log([mean]), FOR_ERP.posterior * sd_db, np.zeros(1), sd_db, skew)
+    low_db, high_db = DB * np.log([power.ppf(tail), power.isf(tail)])
+    limits = Band(0, 1, high_db), Band(0, 1, 99, low_db), Band(0, 1, low_db), Band(0, 1, 99, high_db)
+    stated = [risks(levels, replace(PLATE, bands=(band,)))[1] for band in limits]
+    assert min(*stated[:2], *(1 - np.array(stated[2:]))) >= 0.995 * tail
+
+
+def test_bands_that_hold_the_same_lines_do_not_fail_a_part_together():
+    levels = Levels(np.full(3, 80.15), np.full(3, 0.1), np.zeros(3))
+    each, overall = risks(levels, replace(PLATE, bands=(Band(200, 1000, 80.0),) * 3))
+    assert 0.9 < overall == pytest.approx(each[0])
 
 
 def test_an_exact_level_is_in_or_out():

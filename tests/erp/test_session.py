@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import torch
 
+from station.erp.estimate import Doubt
 from station.erp.fit import fit_field
 from station.erp.levels import band_levels, caution
 from station.erp.observations import observe
@@ -31,6 +32,13 @@ def test_a_part_beyond_either_limit_fails(problem, good, gain_db):
     run = scan(replace(problem, bands=bands), Laser(good * 10 ** (gain_db / 20)))
     assert run.advice[-1].stop == Outcome.OUTSIDE
     assert run.estimate.risk >= 0.99
+
+
+def test_no_part_passes_on_fewer_points_than_the_risk_is_calibrated_for(problem, good):
+    problem = replace(limited(problem, good, 20.0), max_points=problem.calibrated_points - 1)
+    run = scan(problem, Laser(good))
+    assert run.advice[-1].stop == Outcome.WITHIN
+    assert run.estimate.doubts == (Doubt.FEW,)
 
 
 def test_a_part_on_its_limit_is_given_up_early(problem, good):
