@@ -13,6 +13,7 @@ import numpy as np
 from pydantic import ConfigDict, TypeAdapter
 
 T = TypeVar("T")
+Frame = bytes | memoryview
 
 _ARRAY = "$array"
 _DTYPES = {dtype.name: dtype.newbyteorder("<") for dtype in map(np.dtype, "?bBhHiIqQefdFD")}
@@ -35,18 +36,20 @@ def pack(value: object) -> list[bytes]:
     return [json.dumps(value, default=plain, separators=(",", ":")).encode(), *arrays]
 
 
-def unpack(kind: type[T], frames: Sequence[bytes]) -> T:
+def unpack(kind: type[T], frames: Sequence[Frame]) -> T:
     """Raises ValueError unless the frames are exactly one packed `kind`."""
     unread = iter(frames)
 
     def array(item: dict[str, Any]) -> object:
         if _ARRAY not in item:
             return item
-        # The copy is writable and aligned, as torch needs.
-        return np.frombuffer(next(unread), _DTYPES[item[_ARRAY]]).reshape(item["shape"]).copy()
+        found = np.frombuffer(next(unread), _DTYPES[item[_ARRAY]]).reshape(item["shape"])
+        if list(found.shape) != item["shape"]:  # numpy would fill in a size of -1 from whatever is left of a frame
+            raise ValueError("an array's shape is not a list of sizes")
+        return found.copy()  # writable and aligned, as torch needs
 
     try:
-        fields = json.loads(next(unread), object_hook=array)
+        fields = json.loads(bytes(next(unread)), object_hook=array)
     except (StopIteration, KeyError, TypeError, RecursionError) as error:
         raise ValueError(f"the frames do not hold what their header describes ({error!r})") from error
     if next(unread, None) is not None:

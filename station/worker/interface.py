@@ -36,6 +36,7 @@ from station.worker.protocol import (
     Teach,
     Working,
 )
+from station.worker.soundness import require_sound_advice, require_sound_estimate
 
 MAX_RESTARTS = 2  # for one part, or one lesson
 CHECK_S, RETRY_S = 1.0, 5.0  # between looks at a worker that is well, and at one that has failed
@@ -106,17 +107,31 @@ class Worker(ABC):
         return WorkerSession(self, cycle, problem)
 
     async def teach(self, problem: Problem, references: Sequence[Reference], modes: Floats | None = None) -> Lesson:
-        """Raises BadInput for references that cannot be used."""
+        """Raises BadInput for references that cannot be used. Cancelling it ends a local worker, and so the work."""
         request = Teach(problem, tuple(references), modes)
         effort = _CYCLE_EFFORT * (1 + len(references)) * _effort(problem, problem.max_points)
         if problem.paper:
             effort += problem.paper.training_s(problem.surface.reachable_nodes, len(problem.lines_hz))
-        return await self._persist(lambda link: _ask(link, "", request, Lesson, effort))
+
+        async def work(link: Link) -> Lesson:
+            try:
+                return await _ask(link, "", request, Lesson, effort)
+            except asyncio.CancelledError:
+                await self.close()
+                raise
+
+        return await self._persist(work)
 
     async def review(self, problem: Problem, samples: Sequence[Sample], cut_short: bool) -> Reviewed:
         """What a stored part's samples say under this problem. `cut_short`: its cycle ran out of time."""
         request, effort = Review(problem, tuple(samples), cut_short), _CYCLE_EFFORT * _effort(problem, len(samples))
-        return await self._persist(lambda link: _ask(link, "", request, Reviewed, effort))
+
+        async def work(link: Link) -> Reviewed:
+            reviewed = await _ask(link, "", request, Reviewed, effort)
+            require_sound_estimate(problem, reviewed.estimate)
+            return reviewed
+
+        return await self._persist(work)
 
     async def close(self) -> None:
         link, self._link = self._link, None
@@ -218,6 +233,7 @@ class WorkerSession:
         held = len(self._history) - 1
         await self._catch_up(link, held + 1)
         reply = await _ask(link, self._cycle, Conclude(held), Conclusion, _effort(self._problem, held))
+        require_sound_estimate(self._problem, reply.estimate)
         return reply.estimate
 
     async def _catch_up(self, link: Link, end: int) -> None:
@@ -229,9 +245,10 @@ class WorkerSession:
             self._sent = place + 1
             effort = _effort(self._problem, place)
             reply = await (link.ask(self._cycle, self._history[place], effort) if place else self._open(link, effort))
-            while isinstance(reply, Working):
+            while isinstance(reply, Working) and self._problem.paper:
                 reply = await link.ask(self._cycle, Resume(place), _STEP_EFFORT + effort)
             advice = _expect(self._history[place], reply, Advice)
+            require_sound_advice(self._problem, advice)
             first = self._advice.setdefault(place, advice)
             # A session that went another way would take the samples for answers to other questions.
             if advice is not first and pack(advice.actions) != pack(first.actions):

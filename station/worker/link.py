@@ -104,7 +104,7 @@ class SocketLink:
                 if (envelope.cycle, envelope.sequence) == (cycle, sequence):
                     break
             reply = cast(protocol.Reply, protocol.read_body(envelope, frames))
-        except ValueError as error:
+        except (ValueError, MemoryError) as error:
             raise WorkerUnfit(f"the worker's reply cannot be read: {error}") from error
         if self._needs_cuda and not envelope.device.startswith("cuda"):
             raise WorkerUnfit(f"CUDA was asked for, but the worker runs on {envelope.device}")

@@ -7,7 +7,7 @@ from typing import Literal, get_args
 from pydantic import BaseModel, Field
 
 from drivers.arrays import Floats
-from station.codec import pack, unpack
+from station.codec import Frame, pack, unpack
 from station.erp.estimate import Advice, Drawing, Estimate, Reviewed
 from station.erp.problem import Problem
 from station.erp.samples import Sample
@@ -113,13 +113,13 @@ def encode(body: Request | Reply, cycle: str, sequence: int, device: str = "") -
     return frames
 
 
-def read_envelope(frames: Sequence[bytes]) -> Envelope:
+def read_envelope(frames: Sequence[Frame]) -> Envelope:
     """Raises ValueError for a malformed envelope."""
     _check_size(frames[:1])
-    return Envelope.model_validate_json(frames[0])
+    return Envelope.model_validate_json(bytes(frames[0]))
 
 
-def read_body(envelope: Envelope, frames: Sequence[bytes]) -> Request | Reply:
+def read_body(envelope: Envelope, frames: Sequence[Frame]) -> Request | Reply:
     """Raises ValueError for a malformed body or another version."""
     if envelope.version != VERSION:
         raise ValueError(
@@ -132,7 +132,7 @@ def read_body(envelope: Envelope, frames: Sequence[bytes]) -> Request | Reply:
     return unpack(_KINDS[envelope.kind], frames[1:])
 
 
-def _check_size(frames: Sequence[bytes]) -> None:
+def _check_size(frames: Sequence[Frame]) -> None:
     if any(len(frame) > MAX_JSON_BYTES for frame in frames[:2]):
         raise ValueError(f"a message's JSON may take at most {MAX_JSON_BYTES:,} bytes")
     if sum(map(len, frames)) > MAX_MESSAGE_BYTES:

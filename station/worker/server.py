@@ -14,6 +14,7 @@ import zmq
 from threadpoolctl import threadpool_limits
 from zmq.auth.base import Authenticator
 
+from station.codec import Frame
 from station.worker import protocol
 from station.worker.faults import WorkerFault
 from station.worker.keys import WorkerKeys
@@ -39,7 +40,12 @@ def run(
         _share_cores()
         gc.freeze()  # a full collection over torch's objects would hold up the laser
         on_ready(server.address)
-        server.serve(threading.Event(), on_alive)
+        try:
+            server.serve(threading.Event(), on_alive)
+        except KeyboardInterrupt:
+            if server.busy:
+                os._exit(0)  # Python would wait for the teaching, which can take an hour and saves nothing
+            raise
 
 
 class Server:
@@ -74,6 +80,11 @@ class Server:
         self._background.shutdown(wait=False, cancel_futures=True)
         self._socket.context.destroy()
 
+    @property
+    def busy(self) -> bool:
+        """Whether a teaching or a review is under way."""
+        return bool(self._long)
+
     def serve(self, stop: threading.Event, on_alive: Callable[[], None] = lambda: None) -> None:
         poller = zmq.Poller()
         for socket in (self._socket, self._gate.zap_socket):
@@ -84,19 +95,22 @@ class Server:
             if self._gate.zap_socket in waiting:
                 asyncio.run(self._gate.handle_zap_message(self._gate.zap_socket.recv_multipart()))
             if self._socket in waiting:
-                self._take(self._socket.recv_multipart())
+                # Not copied: running out of memory here, rather than in `respond`, would end the worker.
+                station, *frames = self._socket.recv_multipart(copy=False)
+                self._take(station.bytes, [frame.buffer for frame in frames])
             while self._long and self._long[0][1].done():
                 station, reply = self._long.popleft()
                 self._socket.send_multipart([station, *reply.result()])
 
-    def _take(self, message: list[bytes]) -> None:
-        station, *frames = message
-        if _is_long(frames):
-            self._long.append((station, self._background.submit(self.respond, station, frames)))
-        else:
+    def _take(self, station: bytes, frames: Sequence[Frame]) -> None:
+        if not _is_long(frames):
             self._socket.send_multipart([station, *self.respond(station, frames)])
+            return
+        # A station asks for one thing at a time, so it has given up on whatever of its own still waits.
+        self._long = deque((whose, reply) for whose, reply in self._long if whose != station or not reply.cancel())
+        self._long.append((station, self._background.submit(self.respond, station, frames)))
 
-    def respond(self, station: bytes, frames: Sequence[bytes]) -> list[bytes]:
+    def respond(self, station: bytes, frames: Sequence[Frame]) -> list[bytes]:
         cycle, sequence = "", 0
         try:
             envelope = protocol.read_envelope(frames)
@@ -104,11 +118,11 @@ class Server:
             reply = self.service.answer(station, cycle, protocol.read_body(envelope, frames))
             return protocol.encode(reply, cycle, sequence, self.service.device_name)
         except Exception as error:  # other stations' parts depend on this process, whatever one of them sends
-            failure = Failure("message", str(error)[:_MAX_ERROR_CHARS])
+            failure = Failure("message", (str(error) or type(error).__name__)[:_MAX_ERROR_CHARS])
             return protocol.encode(failure, cycle, sequence, self.service.device_name)
 
 
-def _is_long(frames: Sequence[bytes]) -> bool:
+def _is_long(frames: Sequence[Frame]) -> bool:
     try:
         return protocol.read_envelope(frames).kind in protocol.LONG_KINDS
     except ValueError:

@@ -13,6 +13,7 @@ from station.erp.review import review
 from station.erp.session import Session
 from station.erp.taught import Lesson
 from station.radiation.matrix import Radiation
+from station.worker.admission import Refused, admit_problem, admit_references, admit_samples
 from station.worker.faults import WorkerFault
 from station.worker.protocol import (
     Add,
@@ -44,6 +45,7 @@ log = structlog.get_logger()
 
 @dataclass
 class _Held:
+    problem: Problem
     session: "Session | PaperSession"
     samples: int = 0
 
@@ -74,7 +76,7 @@ class Service:
                 self.sessions.pop(key, None)  # it may be half updated
             if isinstance(error, _NUMERICAL):
                 return Failure("numerical", str(error) or type(error).__name__)
-            if isinstance(error, ValueError) and isinstance(request, Teach):
+            if isinstance(error, ValueError if isinstance(request, Teach) else Refused):
                 return Failure("input", str(error))
             log.exception("request failed", cycle=cycle, request=type(request).__name__)
             return Failure("internal", f"{type(error).__name__}: {error}")
@@ -86,8 +88,9 @@ class Service:
             case Open():
                 if (problem := self._with_matrix(key[0], request)) is None:
                     return Failure("unknown-cycle", "it no longer held the radiation matrix of this part type")
+                admit_problem(problem)
                 session = self._session(problem)
-                self.sessions[key] = _Held(session)
+                self.sessions[key] = _Held(problem, session)
                 if len(self.sessions) > MAX_SESSIONS:
                     self.sessions.popitem(last=False)
                 return session.start() or Working()
@@ -104,12 +107,15 @@ class Service:
                     if isinstance(held.session, Session):
                         return Failure("message", "there is nothing to resume")
                     return held.session.resume() or Working()
+                admit_samples(held.problem, [request.sample], held.samples)
                 held.samples += 1
                 return held.session.add(request.sample) or Working()
             case Close():
                 self.sessions.pop(key, None)
                 return Done()
             case Review():
+                admit_problem(request.problem)
+                admit_samples(request.problem, request.samples)
                 return review(request.problem, request.samples, request.cut_short, self._device)
             case Teach():
                 return self._teach(request)
@@ -139,6 +145,8 @@ class Service:
         from station.erp.teaching import teach  # most workers never teach, and start sooner without
 
         problem = request.problem
+        admit_problem(problem)
+        admit_references(problem, request.references)
         lesson = teach(problem, request.references, request.modes, self._device)
         if not (problem.paper and problem.paper.warm_start):
             return lesson

@@ -4,7 +4,7 @@ from contextlib import ExitStack, contextmanager
 import numpy as np
 import pytest
 
-from station.erp.estimate import Advice, Estimate
+from station.erp.estimate import Advice, BandEstimate, Estimate
 from station.erp.problem import Band, Problem
 from station.erp.samples import MeasurePoint, Point
 from station.erp.surface import rectangle
@@ -64,7 +64,7 @@ def tally(monkeypatch):
             return Advice((MeasurePoint(sum(self.nodes)),))
 
         def conclude(self):
-            return Estimate((), 0.5, len(self.nodes), 0, None, None, ())
+            return Estimate((BandEstimate(80.0, (79.0, 81.0), 0.0),) * 2, 0.5, len(self.nodes), 0, None, None, ())
 
     monkeypatch.setattr("station.worker.service.Session", Tally)
     return Tally

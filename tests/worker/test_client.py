@@ -193,6 +193,21 @@ async def test_a_long_teaching_holds_up_no_other_stations_part(server, remote, p
             await teaching
 
 
+async def test_a_cancelled_teaching_gives_up_its_link(remote, problem, monkeypatch):
+    begun, resume = threading.Event(), threading.Event()
+    slow = SimpleNamespace(teach=lambda *_: (begun.set(), resume.wait(120)))
+    monkeypatch.setitem(sys.modules, "station.erp.teaching", slow)
+    teaching = asyncio.create_task(remote.teach(problem, []))
+    assert await asyncio.to_thread(begun.wait, 30)
+    link = remote._link
+    teaching.cancel()
+    with pytest.raises(asyncio.CancelledError):
+        await teaching
+    resume.set()
+    assert await remote.ready() == "cpu"
+    assert remote._link is not link
+
+
 async def test_a_silent_address_is_a_fault():
     with socket.create_server(("127.0.0.1", 0)) as silent:
         async with WorkerClient(address=f"127.0.0.1:{silent.getsockname()[1]}", timeout_s=0.05) as worker:

@@ -81,6 +81,7 @@ def test_numpy_scalars_arrive_as_plain_numbers(measure):
         [b'{"nodes": {"$array": "object", "shape": [1]}}', bytes(8)],
         [b'{"nodes": {"$array": "int64", "shape": [1000000000000]}}', bytes(8)],
         [b'{"nodes": {"$array": "int64", "shape": "x"}}', bytes(8)],
+        [b'{"nodes": {"$array": "int64", "shape": [-1]}}', bytes(8)],
         [b'{"nodes": {"$array": "int64", "shape": [1]}}'],
         [b'{"nodes": {"$array": "int64", "shape": [1]}}', bytes(8), bytes(8)],
         [b'{"nodes": {"$array": "int64", "shape": [1]}, "other": 1}', bytes(8)],
