@@ -73,6 +73,8 @@ def from_table(path: Path) -> Readings:
     try:
         sheet = read_sheet(path)
         (part, parts), (operator, operators) = _labels(sheet, _PARTS), _labels(sheet, _OPERATORS)
+        if part is None:
+            _require_one_part(sheet, operator)
         others = {part, operator, *map(sheet.find, _COUNTERS + _REFERENCES)}
         titles = [title for title in sheet.numeric if title not in others and not _counts_rows(sheet, title)]
         trials = [title for title in titles if _TRIAL.fullmatch(without_unit(title))]
@@ -96,6 +98,17 @@ def from_table(path: Path) -> Readings:
     return Readings(
         path.name, False, tuple(parts), tuple(operators), tuple(checks), values[rows], np.zeros(len(checks)), reference
     )
+
+
+def _require_one_part(sheet: Sheet, operator: str | None) -> None:
+    """Or the differences between parts would be taken for the gauge's scatter."""
+    others = {*sheet.numeric, operator, sheet.find("date")}
+    for title in (title for title in sheet.columns if title not in others):
+        if len(labels := set(sheet.text(title)) - {""}) > 1 and 2 * len(labels) <= sum(map(bool, sheet.text(title))):
+            raise BadFile(
+                f"{sheet.source}: no column has the title 'part', yet {title!r:.40} divides the rows into groups; "
+                "call it 'part' or 'operator', or remove it"
+            )
 
 
 def _counts_rows(sheet: Sheet, title: str) -> bool:

@@ -29,6 +29,9 @@ def run(args: argparse.Namespace) -> Status:
     with Store(args.data) as store:
         schedule = Schedule(store, config.gauge, simulated=config.bench.kind == "simulated")
         if args.action == "masters":
+            last = next(store.records(newest_first=True), None)
+            if not args.config and last and not (last.simulated or last.replayed_file):
+                raise BadInput("these records are of a real bench, whose config rules its checks: give --config")
             return _masters(schedule, args)
         if args.action == "suspects":
             return _suspects(schedule, args)

@@ -18,12 +18,16 @@ from station.errors import BadInput
 from station.metamodel.prediction import Estimate
 from station.recipe.loading import parse_values
 from station.records.queries import Filter
-from station.records.store import Store
+from station.records.store import Store, has_records, require_records
 from station.settings_file import read_settings
 
 
 def run(args: argparse.Namespace) -> Status:
     display = Display(getattr(args, "json", False))
+    if args.action == "list" and not has_records(args.data):
+        return Status.OK
+    if not getattr(args, "table", None):
+        require_records(args.data)
     with Store(args.data) as store:
         if args.action == "delete":
             shelf.delete(store, args.name)

@@ -125,7 +125,8 @@ def _show_capability(found: Capability, display: Display) -> None:
         for each in found.checks
     )
     show_rows(display, ("Check", "Cp", "Cpk", "Pp", "Ppk", "95 % of Ppk", "Parts alone", "Guarded"), rows)
-    display.say(f"{found.parts} parts. The last two columns are Ppk, allowing for the measurement's uncertainty.")
+    if found.checks:
+        display.say(f"{found.parts} parts. The last two columns are Ppk, allowing for the measurement's uncertainty.")
 
 
 def _show_audits(found: Audits, display: Display) -> None:

@@ -39,10 +39,10 @@ def register(store: Store, recipe: str, good: str, bad: str, who: str, reason: s
     serials: dict[Kind, str] = {"good": good, "bad": bad}
     for serial in serials.values():
         check_serial(serial)
-    if not reason.strip():
-        raise BadInput("new masters need a reason")
     if serial_key(good) == serial_key(bad):
         raise BadInput("the good master and the bad master must be different parts")
+    if not reason.strip():
+        raise BadInput("new masters need a reason")
     recipe = encodable(recipe)
     with store.transaction("register the masters") as connection:
         before = {(each.kind, each.serial_key): each.after_cycle for each in masters_of(connection, recipe=recipe)}

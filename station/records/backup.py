@@ -1,6 +1,8 @@
 """A data folder to and from one zip file."""
 
 import sqlite3
+import subprocess
+import sys
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass
@@ -19,6 +21,7 @@ from station.records.progress import Progress, unwatched
 from station.records.schema import REVISION
 from station.records.store import Store, has_records, require_records
 
+_CHECK = "import sqlite3, sys; print(*sqlite3.connect(sys.argv[1]).execute('PRAGMA quick_check(1)').fetchone())"
 _DATABASE = (f"{FILE_NAME}-wal", f"{FILE_NAME}-shm", FILE_NAME)
 _CHECKOUTS = "revisions"  # made from the database, so those of another database must go
 # Paths in the data folder: logs, the state of the moment, and what earlier restores have left.
@@ -106,18 +109,14 @@ def _snapshot(store: Store, file: Path, progress: Progress) -> None:
 def _checked_cycles(file: Path, progress: Progress) -> int:
     """Raises sqlite3.Error unless the database is sound, and BadInput if it is too new."""
     progress(0.0, "checking the database")
+    # In a child, which Ctrl-C can end: SQLite's check takes minutes on a large database, and heeds no signal.
+    check = subprocess.run([sys.executable, "-Ic", _CHECK, file], capture_output=True, text=True, errors="replace")
+    if (finding := check.stdout.strip() or check.stderr.strip().rpartition("\n")[2]) != "ok":
+        raise sqlite3.DatabaseError(finding)
     with closing(sqlite3.connect(file)) as database:
-        database.set_progress_handler(lambda: None, 10_000)  # Python hears Ctrl-C only while its own code runs
-        try:
-            if (finding := database.execute("PRAGMA quick_check(1)").fetchone()[0]) != "ok":
-                raise sqlite3.DatabaseError(finding)
-            if database.execute("SELECT version_num FROM alembic_version").fetchone()[0] > REVISION:
-                raise BadInput(NEWER)
-            return _cycles(database)
-        except sqlite3.OperationalError as error:
-            if error.sqlite_errorcode == sqlite3.SQLITE_INTERRUPT:
-                raise KeyboardInterrupt from None
-            raise
+        if database.execute("SELECT version_num FROM alembic_version").fetchone()[0] > REVISION:
+            raise BadInput(NEWER)
+        return _cycles(database)
 
 
 def _unpack(file: Path, into: Path, progress: Progress) -> int:

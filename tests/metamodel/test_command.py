@@ -1,5 +1,6 @@
 import json
 import os
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
@@ -7,6 +8,8 @@ import numpy as np
 import openpyxl
 import plotly.graph_objects as go
 import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 
 from benchmarks.noise import BANDS_HZ, mean_db
 from station.analysis.metamodel.answers import answer, describe
@@ -14,6 +17,7 @@ from station.analysis.metamodel.file import ColumnsSection
 from station.analysis.metamodel.messages import Question
 from station.analysis.metamodel.records import read_cycles
 from station.analysis.metamodel.table import read_table
+from station.analysis.study_readings import from_table
 from station.cli.main import main
 from station.errors import BadInput
 from station.metamodel import nuts
@@ -22,6 +26,9 @@ from station.records.record import BandRecord, Check, CycleRecord, ErpRecord
 from station.records.store import Store
 
 pytestmark = pytest.mark.usefixtures("few_replicates")
+
+TITLES = ("f", "level", "limit", "part", "batch", "rpm", "125 Hz", "0 Hz", "2kHz", "Trial 1", "reference", "", "[dB]")
+CELLS = ("1", "2", "50.5", "0", "-3", "1e400", "A", "")
 
 
 @pytest.fixture
@@ -71,6 +78,8 @@ def test_a_table_is_fitted_kept_and_asked(station, long_table, tmp_path):
     assert station("list", "--json")["name"] == "motor-noise"
     assert "damaged" in station("show", "broken", status=2)
     station("delete", "motor-noise")
+    assert main(["metamodel", "show", "motor", "--data", str(tmp_path / "mistyped")]) == 2
+    assert not (tmp_path / "mistyped").exists()
     assert "no metamodel" in station("show", "../motor-noise", status=2)
 
 
@@ -84,6 +93,27 @@ def test_wide_tables_and_workbooks_hold_the_same(spectra, long_table, tmp_path):
     assert long.columns.keys() == wide.columns.keys() and wide.part_count == 30
     assert all(np.allclose(long.columns[name], wide.columns[name]) for name in long.columns)
     assert np.array_equal(long.level_db, wide.level_db)
+
+
+def test_an_overall_level_is_no_condition(tmp_path):
+    (tmp_path / "t.csv").write_text(
+        "Speed,Total mass,Overall [dB(A)],125 Hz,1 k Hz\n1000,2,54,50,51\n2000,3,56,52,53\n"
+    )
+    source = read_table(tmp_path / "t.csv", ColumnsSection(), "")
+    assert list(source.data.columns) == ["frequency", "speed", "total mass"] and "Overall" in source.notes[0]
+
+
+@settings(max_examples=100, deadline=None, derandomize=True, suppress_health_check=list(HealthCheck))
+@given(st.lists(st.sampled_from(TITLES), min_size=1, max_size=5), st.data())
+def test_any_table_is_read_or_refused_with_a_cause(tmp_path, titles, data):
+    row = st.lists(st.sampled_from(CELLS), min_size=len(titles), max_size=len(titles))
+    rows = data.draw(st.lists(row, min_size=1, max_size=4))
+    (path := tmp_path / "t.csv").write_text("\n".join(map(",".join, [titles, *rows, *rows])))
+    with suppress(BadInput):
+        read = read_table(path, ColumnsSection(), "").data
+        assert np.isfinite(read.level_db).all() and (read.columns["frequency"] > 0).all()
+    with suppress(BadInput):
+        assert np.isfinite(from_table(path).values).all()
 
 
 def test_without_serials_a_band_that_comes_again_is_another_part(tmp_path):
@@ -108,6 +138,9 @@ def test_a_column_that_names_each_spectrum_is_the_part_whatever_its_title(tmp_pa
         ("f,left dB,right dB\n100,1,50\n", "may both hold the level"),
         ("f,level,limit\n100,1,50\n100,1,60\n", "the same limit"),
         ("frequency,speed\n100,50\n", "name the column of the level"),
+        ("speed,125,250\n1000,50,51\n2000,52,53\n", "Give each band's title its unit"),
+        ("speed,125 Hz,Limit 125 Hz\n1000,50,51\n", "name the same band"),
+        ("speed,0-100 Hz,125 Hz\n1000,50,51\n", "above 0 Hz"),
         ("name,level\nx,50\n", "name the column of the frequency"),
     ],
 )
@@ -169,6 +202,13 @@ def test_the_stations_own_cycles_are_fitted(station, spectra, tmp_path):
     found = station("predict", "motor", "--condition", "speed_rpm=2500", "load=50", "--batch", "C", "--json")
     assert "any new batch" in found["outside"][0]
     assert "no recent production cycle" in station("fit", "--recipe", "pump", status=2)
+
+
+def test_a_fit_says_when_the_conditions_explain_nothing(station, tmp_path):
+    levels = np.random.default_rng(0).normal(60, 1, (12, 3))
+    rows = "".join(f"{1000 + 10 * n},{a:.2f},{b:.2f},{c:.2f}\n" for n, (a, b, c) in enumerate(levels))
+    (tmp_path / "t.csv").write_text(f"Speed,125 Hz,250 Hz,500 Hz\n{rows}")
+    assert "explain nothing" in station("fit", tmp_path / "t.csv", "--folds", 2, "--json")["notes"][-1]
 
 
 def test_the_overall_level_is_no_band_and_a_cycle_without_bands_is_passed_over(tmp_path):

@@ -174,5 +174,12 @@ def test_by_the_command_line(tmp_path, monkeypatch, capsys):
     assert (cycle("A1"), cycle("GOOD"), gauge("masters")) == (0, 1, 0)
     assert (cycle("BAD", PASSES, "--purpose", "master-bad"), cycle("A2"), gauge("masters", "--json")) == (1, 2, 1)
     capsys.readouterr()
+    assert gauge("register", "--good", "GOOD", "--bad", "BAD", "--reason", " ") == 2
     assert gauge("suspects") == 0
     assert capsys.readouterr().out.endswith(" A1\n")
+
+
+def test_a_real_benchs_checks_are_not_called_off_for_want_of_its_config(store, capsys):
+    produce(store, levels_db(1), simulated=False)
+    assert main(["gauge", "masters", "--data", str(store.folder)]) == 2
+    assert "give --config" in capsys.readouterr().err

@@ -65,8 +65,9 @@ def test_a_running_number_is_no_check_and_a_column_may_state_the_reference(tmp_p
         ("value\n1\n", {}, "at least twice"),
         (LONG.replace("0.41", "0.4x"), {}, "line 3"),
         (LONG, {"reference": 1}, "one part"),
+        ("Teil,Wert\nA,1.1\nA,1.2\nB,2.1\nB,2.3\n", {}, "'Teil' divides the rows into groups"),
     ],
-    ids=["unbalanced", "alike", "one", "typo", "reference"],
+    ids=["unbalanced", "alike", "one", "typo", "reference", "unknown title"],
 )
 def test_a_table_that_is_no_study_says_why(tmp_path, text, options, message):
     with pytest.raises(BadInput, match=message):

@@ -67,6 +67,8 @@ def _fit(store: Store, options: Options, stated: ModelFile, source: Source) -> R
         notes.append(
             f"the 95 % intervals covered only {validation.coverage_95:.0%} of held-out rows: they are too narrow"
         )
+    if validation and validation.r2_within_bands < 0 and len(data.columns) > 1:
+        notes.append("the conditions explain nothing: held-out parts were predicted no better than by each band's mean")
     estimates = parameters(model)
     notes += _conflicts({coefficient_names(each)[0]: each.prior for each in spec.terms if each.prior}, estimates)
 

@@ -1,5 +1,6 @@
 """Spectra from a CSV or Excel table: a row for each band (long), or a column for each band (wide)."""
 
+import math
 import re
 from pathlib import Path
 
@@ -25,7 +26,9 @@ _ROLES = {
 }
 _CATEGORY = r"^(batch|lot)\b"
 _NO_CONDITION = r"^(date|time|timestamp|id|no|nr|row|index|comments?|remarks?|notes?|verdict|)$"
-_BAND = re.compile(r"(?:^|[^\d.,])(\d+(?:[.,]\d+)?)(?:\s*[-–]\s*(\d+(?:[.,]\d+)?))?[ _]*(k?)hz", re.IGNORECASE)
+# As a condition, such a column would explain the levels by themselves.
+_OTHER_LEVEL = r"^(overall|total|sum|limit)( level| spl| erp)?( dba?| db a)?$"
+_BAND = re.compile(r"(?:^|[^\d.,])(\d+(?:[.,]\d+)?)(?:\s*[-–]\s*(\d+(?:[.,]\d+)?))?[ _]*(k?) ?hz", re.IGNORECASE)
 
 
 def read_table(path: Path, stated: ColumnsSection, name: str) -> Source:
@@ -38,8 +41,13 @@ def read_table(path: Path, stated: ColumnsSection, name: str) -> Source:
 
 def _spectra(sheet: Sheet, stated: ColumnsSection, name: str) -> Source:
     free = [title for title in sheet.columns if any(sheet.text(title))]
-    bands = {title: hz for title in free if (hz := _band_hz(title))}
+    bands = {title: hz for title in free if (hz := _band_hz(title)) is not None}
     wide = len(bands) > 1 and not (stated.frequency or stated.level)
+    if wide and len(set(bands.values())) < len(bands):
+        again = next(title for title, hz in bands.items() if list(bands.values()).count(hz) > 1)
+        raise BadFile(f"{sheet.source}: {again!r} and another column name the same band; keep one")
+    if wide and not all(0 < hz < math.inf for hz in bands.values()):
+        raise BadFile(f"{sheet.source}: a band's title must name frequencies above 0 Hz")
     free = [title for title in free if not (wide and title in bands)]
     roles = _roles(sheet, stated, free, ("part",) if wide else tuple(_ROLES))
     notes = []
@@ -105,6 +113,11 @@ def _title(sheet: Sheet, name: str) -> str:
 
 def _guess(sheet: Sheet, roles: dict[str, str], titles: list[str]) -> str:
     """Only where the titles tell neither, the frequency comes first and the level last."""
+    if sheet.columns[0] == "1" and sheet.lines[0] > 1 and not roles.keys() & {"frequency", "level"}:
+        raise BadFile(
+            f"{sheet.source}: what stands above line {sheet.lines[0]} is no header. Give each band's title its unit, "
+            "as in '125 Hz', or name the columns of frequency and level by their numbers"
+        )
     numeric = [title for title in titles if title not in roles.values() and title in sheet.numeric]
     if not roles.keys() & {"frequency", "level"} and len(numeric) > 1 and numeric[0] == titles[0]:
         roles |= {"frequency": numeric[0], "level": numeric[-1]}
@@ -132,7 +145,7 @@ def _conditions(sheet: Sheet, stated: ColumnsSection, titles: list[str]) -> tupl
     if taken := [title for title in numbers + labels if title not in titles or title in set(numbers) & set(labels)]:
         raise BadFile(f"{sheet.source}: column {taken[0]!r} is empty, or is named for two things")
     for title in [title for title in titles if title not in numbers + labels]:
-        if re.search(_NO_CONDITION, _words(title)):
+        if re.search(f"{_NO_CONDITION}|{_OTHER_LEVEL}", _words(title)):
             continue
         if title in sheet.numeric and not re.search(_CATEGORY, _words(title)):
             numbers += [title] if stated.conditions is None else []
