@@ -5,7 +5,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, islice, repeat
+from itertools import chain, islice, pairwise, repeat
 
 from drivers.recorded.contents import text_lines
 from drivers.recorded.scan import BadFile
@@ -19,6 +19,7 @@ Row = tuple[int, list[str]]  # its line in the file, from 1, and its cells
 _NUMBER = re.compile(r"[+\-−]?(\d+[.,]?\d*|[.,]\d+)([eE][+\-]?\d+)?")
 # Meant as a number, if with a unit or thousands separators; its column is refused rather than overlooked. No date.
 _MEANT = re.compile(r"(?!\d\d?\.\d\d?\.\d+$)[+\-−(]?[\d.,'\s]*\d([eE][+\-]?\d+)?\D{0,4}")
+_NO_NUMBER = re.compile(r"(?i)nan|[+-]?inf(inity)?|n/a|#\S+[!?]|#N/?[AV]|#{2,}|(about|approx\.?|ca\.?|[<>~]) ?\d.*")
 _THOUSANDS = re.compile(r"[+\-−]?[1-9]\d{0,2}[.,]\d{3}")
 _UNIT = re.compile(
     r"\[.*\]|\(.*\)|[-%1]?|[cmkµμunM]?(s|[Vv]|Hz|m|m/s|Pa|N|g)|in|dB\S*|rpm|deg|°C?|HV|HRC|sec(onds?)?|[Vv]olts?"
@@ -115,9 +116,20 @@ def _header(rows: list[list[str]], width: int) -> tuple[tuple[str, ...], int]:
     def is_text(cells: list[str]) -> bool:
         return not any(map(_NUMBER.fullmatch, cells))
 
+    def lacks_its_number(cells: list[str], below: list[str]) -> bool:
+        """A first row of data whose number is missing, which would otherwise pass for a title."""
+        if any(map(_NO_NUMBER.fullmatch, cells)):
+            return True
+        if is_text(below) or all(map(_UNIT.fullmatch, cells)) or cells[0].startswith("#"):
+            return False
+        repeats = any(cell and cell == other for cell, other in zip(cells, below, strict=False))
+        return repeats or (bool(cells[0]) and _width(cells) < width <= len(cells))
+
     header = None
-    for index, cells in enumerate(rows):
-        if is_text(cells):
+    for index, (cells, below) in enumerate(pairwise([*rows, []])):
+        if not any(cells):
+            continue
+        if is_text(cells) and not (header and lacks_its_number(cells, below)):
             if header is not None and all(map(_UNIT.fullmatch, cells)):
                 header = list(map(with_unit, header, chain(cells, repeat(""))))
             elif _width(cells) >= width:

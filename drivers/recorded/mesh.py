@@ -150,7 +150,7 @@ def _unit(vectors: Floats) -> Floats:
 
 def _bisect(triangles: Floats, edge_m: float) -> Floats:
     """Halve longest edges until none exceeds `edge_m`. Unlike quartering, this is cheap on slivers."""
-    done = []
+    done: list[Floats] = []
     while len(triangles):
         if len(triangles) + sum(map(len, done)) > MAX_PIECES:
             raise BadFile(

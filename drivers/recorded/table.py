@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import chain, islice
+from itertools import chain, islice, permutations
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -39,6 +39,8 @@ def read_table(lines: Iterator[str]) -> Scan:
     require_part_sized(positions_m)
     lines_hz, rows = _arrange(positions_m, table)
     nodes_m = positions_m[rows[:, 0]]
+    if np.ptp(rows, axis=1).max() < len(lines_hz):  # each point's rows stand together
+        _require_whole_grid(nodes_m[np.argsort(rows[:, 0])])
     if "area" in table:
         areas_m2 = table["area"][rows]
         if (uneven := ~np.isclose(areas_m2, areas_m2[:, :1], rtol=1e-3, atol=0)).any():
@@ -65,6 +67,17 @@ def read_table(lines: Iterator[str]) -> Scan:
         phased="magnitude" not in table or "phase" in table,
         rms=not transfer and any(is_rms(column.unit) for role, column in header.columns.items() if role != "noise"),
     )
+
+
+def _require_whole_grid(nodes_m: Floats) -> None:
+    """A table that was cut between two points has lost area. That shows only where a grid stops short."""
+    for across, along in permutations(nodes_m.T[:2]):
+        *full, last = np.diff(np.flatnonzero(np.r_[True, np.diff(across) != 0, True])).tolist()
+        if len(full) >= 2 and last < min(full) == max(full) == len(np.unique(along)):
+            raise BadFile(
+                f"the grid's last row has {last} of {full[0]} points; is the file truncated? If the others were left "
+                "out on purpose, move that row's points to the top of the table"
+            )
 
 
 def _require_fitting_areas(patches: Patches, title: str) -> None:
@@ -156,12 +169,12 @@ def _at_once(chunk: list[str], before: int, header: Header, mark: str) -> dict[s
     with suppress(ValueError):
         lines = text.replace(",", ".").split("\n") if mark == "," else chunk
         rows = np.loadtxt(lines, row, comments=None, delimiter=header.separator.strip(" ") or None, ndmin=1)
-        parsed = {role: rows[role].copy() for role in header.columns}
+        parsed: dict[str, Floats] = {role: rows[role].copy() for role in header.columns}
         if len(rows) == len(chunk) and all(
             np.abs(values).max() < MAX_VALUE and (role not in _UNSIGNED or values.min() >= 0)
             for role, values in parsed.items()
         ):
-            return parsed | {"line": before + 1.0 + np.arange(len(rows))}
+            return parsed | {"line": np.arange(before + 1, before + 1 + len(rows), dtype=np.float64)}
     return None
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from drivers.arrays import Bools, Complexes, Floats, Ints
 from drivers.recorded.mesh import share_elements, span_points
@@ -49,10 +50,9 @@ def read_uff_scan(datasets: list[Dataset]) -> Scan:
         raise BadFile("a frequency is NaN or infinite")
     lines = np.argsort(channels.lines_hz)
     lines = lines[channels.lines_hz[lines] > 0]  # nothing radiates at 0 Hz, and nothing can be integrated there
-    lines_hz, values = channels.lines_hz[lines].round(9), channels.values[:, lines]
+    lines_hz = channels.lines_hz[lines].round(9)
     if not len(lines_hz) or not np.diff(lines_hz).all():
         raise BadFile("the frequencies must be above 0 Hz and differ from each other")
-    require_finite(values, nodes.labels[channels.nodes], lines_hz)
 
     if mesh := read_elements(datasets, nodes):
         patches = share_elements(mesh)
@@ -60,24 +60,26 @@ def read_uff_scan(datasets: list[Dataset]) -> Scan:
         patches = stated
     else:
         patches = span_points(nodes.positions_m, "export the surface elements (dataset 2412) too")
-    velocity = np.zeros((len(nodes.labels), len(lines_hz)), dtype=np.complex128)
-    values *= _normal_weights(channels, nodes, patches.normals)[:, None]
-    for axis in np.unique(channels.axes):
-        velocity[channels.nodes[channels.axes == axis]] += values[channels.axes == axis]
-    velocity *= kind.quantity.to_velocity(lines_hz)
-
     measured = np.isin(np.arange(len(nodes.labels)), channels.nodes)
     keep = patches.areas_m2 > 0
     if not measured[keep].any():
         raise BadFile("no node of the surface elements has data")
+
+    weights = _normal_weights(channels, nodes, patches.normals)
+    to_nodes = csr_array((weights, (channels.nodes, np.arange(len(weights)))), shape=(len(keep), len(weights)))
+    velocity, doubts = to_nodes[np.flatnonzero(keep)] @ channels.values, channels.doubts
+    del channels  # a scan may take gigabytes, so only two copies of it are held at a time
+    velocity = velocity.take(lines, axis=1)
+    require_finite(velocity, nodes.labels[keep], lines_hz)
+    velocity *= kind.quantity.to_velocity(lines_hz)
     return Scan(
         patches[keep],
         measured[keep],
         lines_hz,
-        velocity[keep],
+        velocity,
         transfer=kind.transfer,
         ends_early=kind.dataset == 58 and _ends_early(measured[keep], nodes.labels[keep]),
-        doubts=channels.doubts,
+        doubts=doubts,
         phased=all(each.fields["data_type" if kind.dataset == 55 else "ord_data_type"] in COMPLEX for each in chosen),
         rms=not kind.transfer and is_rms(chosen[0].fields.get("ordinate_axis_units_lab", "")),
     )
@@ -112,9 +114,10 @@ def _from_55(datasets: list[Dataset], nodes: Nodes, units: Units | None) -> _Cha
 
 def _from_58(datasets: list[Dataset], kind: Kind, nodes: Nodes, units: Units | None) -> _Channels:
     """Each dataset is every line at one node, in one direction."""
-    rows: dict[tuple[int, int], Complexes] = {}
+    rows: dict[tuple[int, int], int] = {}  # by node label and axis
     doubts = set()
     lines_hz = datasets[0].function()[0]
+    table = np.empty((len(datasets), len(lines_hz)), dtype=np.complex128)
     for dataset in datasets:
         label, direction = dataset.fields["rsp_node"], dataset.fields["rsp_dir"]
         own_hz, values = dataset.function()
@@ -124,10 +127,10 @@ def _from_58(datasets: list[Dataset], kind: Kind, nodes: Nodes, units: Units | N
         doubts.add(doubt)
         channel = (label, (abs(direction) - 1) % 3)  # a scalar, direction 0, is taken as z
         values = _scaled(values, math.copysign(scale, direction))
-        rows[channel] = _one_of(rows.get(channel), values, f"node {label}")
+        known = table[rows[channel]] if channel in rows else None
+        table[rows.setdefault(channel, len(rows))] = _one_of(known, values, f"node {label}")
     labels, axes = np.array(list(rows)).T
-    values = np.array(list(rows.values()))
-    return _Channels(nodes.find(labels, "the data"), axes, lines_hz, values, tuple(sorted(doubts - {""})))
+    return _Channels(nodes.find(labels, "the data"), axes, lines_hz, table[: len(rows)], tuple(sorted(doubts - {""})))
 
 
 def _scaled(values: Complexes, factor: float) -> Complexes:

@@ -75,6 +75,13 @@ def test_magnitude_and_phase_of_acceleration(read, phase, degrees):
     assert_is_plate(read(table_text(rows, f"x,y,frequency,magnitude (m/s²),{phase}")))
 
 
+def test_a_grid_that_stops_short_is_taken_to_be_cut(read):
+    whole_rows, rest = ROWS[: 16 * len(LINES_HZ)], ROWS[16 * len(LINES_HZ) : 18 * len(LINES_HZ)]
+    with pytest.raises(BadFile, match="last row has 2 of 4 points"):
+        read(table_text(whole_rows + rest))
+    assert len(read(table_text(rest + whole_rows)).measured) == 18
+
+
 def test_a_workbook_reads_like_its_csv(tmp_path):
     book = openpyxl.Workbook()
     for row in (["Cover 7"], [], ["x", "y", "frequency\n[Hz]", "real", "imag"], *ROWS):
