@@ -36,8 +36,10 @@ def learn_window(parts: Mapping[str, Heard], band_hz: tuple[float, float], least
     lacking = np.array([(each.peaks != MISSING).mean() < SHARED for each in named])
     if odd := np.array(list(parts))[lacking | (chi2 > ODD**2 * max(np.median(chi2), 1))].tolist():
         raise BadInput(f"{', '.join(odd)} does not ring like the other good parts: leave it out")
-    # Few parts understate the scatter. It is widened until the part that is least like the others is ordinary.
-    widening = max(chi2.max() / chdtri(modes, 1 / np.sqrt(2 * len(heard))), 1)
+    # Few parts understate the scatter. It is widened until the parts that are least like the others are ordinary.
+    # Of ten or more the very worst are passed over, since one of them would open the window to flawed parts.
+    rank = 1 + (len(heard) + 10) // 20
+    widening = max(np.sort(chi2)[-rank] / chdtri(modes, rank / (len(heard) + 1)), 1)
     mean, covariance = _moments(log_hz[:, np.argsort(log_hz.mean(axis=0))], own_sd)
     linear, curvature, cubic = (np.zeros((modes, *[0] * degree)) for degree in (1, 2, 3))
     flat = Surface(np.zeros(0), np.zeros(0), mean, linear, curvature, cubic, np.zeros(modes))

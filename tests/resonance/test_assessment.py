@@ -169,6 +169,16 @@ def test_from_good_parts_alone_a_misfit_that_is_rare_among_them_is_no_pass():
     assert (rare.misfit_risk, "rare among good parts" in rare.doubts[0]) == (0, True)
 
 
+def test_one_unusual_reference_among_twenty_does_not_open_the_window():
+    log_hz = np.log([1000.0, 2700.0, 5300.0, 8800.0, 13_000.0]) + np.random.default_rng(0).normal(0, 5e-4, (20, 5))
+    unusual = log_hz + 0.003 * np.outer(np.arange(20) == 0, np.arange(5) == 2)
+    usual, opened = (
+        learn_window({f"G{i}": heard(row) for i, row in enumerate(rows)}, (200, 30_000), 5e-4).failing_shifts(3.5)
+        for rows in (log_hz, unusual)
+    )
+    assert opened[0] < 1.2 * usual[0]
+
+
 def test_an_uncertain_temperature_widens_the_intervals(shop, pattern):
     peaks = heard(shop.log_hz(shop.centre))
     sure, unsure = (assess(pattern, peaks, shop.limits, sd).dimensions.sd_mm for sd in (0, 2e-3))

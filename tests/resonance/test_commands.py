@@ -181,6 +181,13 @@ def test_a_stereo_recording_with_loud_hum_needs_no_options(station, tmp_path, ot
     assert [peak["hz"] for peak in report["peaks"]] == pytest.approx(hz, abs=0.1)
 
 
+def test_a_recording_that_is_too_long_is_refused(station, tmp_path, monkeypatch):
+    monkeypatch.setattr("station.cycle.resonance.files.MAX_SAMPLES", 9600)
+    files = tones(tmp_path / "A", 810.0, seconds=0.1), tones(tmp_path / "B", 810.0, seconds=0.11)
+    status, reports, err = station("inspect", *files, recipe=None)
+    assert (status, len(reports), "B.wav: it is longer than" in err) == (2, 1, True)
+
+
 def test_the_rounded_crest_of_a_slow_tone_is_not_clipping(station, tmp_path):
     _, (report,), _ = station("inspect", tones(tmp_path / "A", 110.0, 0.0, 0.05, damping=0.005), recipe=None)
     assert [peak["hz"] for peak in report["peaks"]] == pytest.approx([110], abs=0.01)

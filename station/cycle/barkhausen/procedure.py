@@ -41,7 +41,7 @@ FORMAT_VERSION = 1
 SPECIMEN = "specimen"
 _NO_SENSOR = "the bench has no Barkhausen sensor"
 _BY_FLUX = "found by the yoke's flux in the coil"
-_BY_NOISE = "not measured, since the coil's signal holds none of the yoke's flux: limits allow for unseen_gap_db"
+_BY_NOISE = "not measured, since the coil's signal holds none of the yoke's flux; only limits allow for unseen_gap_db"
 
 
 @dataclass(frozen=True, eq=False)

@@ -18,6 +18,7 @@ from station.resonance.table import surface_from_table
 
 SUFFIXES = (".wav", ".flac", ".tdms", ".csv", ".mat")
 MAX_ROWS = 100_000
+MAX_SAMPLES = 30 * 10**6  # of a channel; finding the blows takes about 50 bytes for each
 _MODE = re.compile(r"(?:f|freq(?:uency)?|mode)[\W_]*(\d+)[\W_]*(hz|khz)?\W*", re.IGNORECASE)
 
 
@@ -36,6 +37,8 @@ def read_strikes(path: Path, channels: Channels, ring_s: float) -> list[Ring]:
 
 def _strikes(signals: Signals, ring_s: float) -> list[Ring]:
     waveform, response, force, free = signals.waveform, signals.signal, signals.excitation, signals.unnamed
+    if max(map(len, waveform.channels.values())) > MAX_SAMPLES:
+        raise BadFile(f"it is longer than {MAX_SAMPLES // 10**6} million samples; keep only the strikes")
     pulses = [samples for samples in free if looks_like_force(samples)]
     if force is None and len(pulses) == 1 and len(free) > (response is None):
         force, free = pulses[0], [samples for samples in free if samples is not pulses[0]]
