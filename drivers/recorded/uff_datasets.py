@@ -33,12 +33,12 @@ _DECODERS: dict[int, Callable[[bytes], dict[str, Any]]] = {
 }
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Dataset:
     kind: int
     position: int  # counted from 1, for messages
     head: bytes  # from the line with the dataset's number to the end of its header
-    body: memoryview
+    body: memoryview  # set once its end is found, which for binary data takes the header
 
     def damaged(self, why: str) -> BadFile:
         return BadFile(f"dataset {self.position} (type {self.kind}) is damaged or truncated: {why}")
@@ -84,10 +84,8 @@ class Dataset:
 
     def rows(self, width: int) -> Floats:
         """The numbers of an ASCII dataset."""
-        # A minus sign may fill the only space between two fixed-width numbers.
-        text = bytes(self.body).translate(_EXPONENTS).replace(b"-", b" -").replace(b"E -", b"E-")
         try:
-            values = np.array(text.split(), dtype=np.float64)
+            values = _numbers(bytes(self.body).translate(_EXPONENTS))
         except ValueError as error:
             raise self.damaged("it holds something that is not a number") from error
         if self.kind == 58 and not values[self.fields["num_pts"] * width :].any():
@@ -117,7 +115,7 @@ def split(data: bytes) -> list[Dataset]:
         kind, start = int(opening[2]), opening.end()
         for _ in range(_HEADER_LINES.get(kind, 0)):
             start = data.find(b"\n", start) + 1 or len(data)
-        dataset = Dataset(kind, len(datasets) + 1, data[opening.start(1) : start], view[:0])
+        dataset = Dataset(kind, len(datasets) + 1, data[opening.start(1) : start], view[start:])
         if opening[3] and kind == 58:
             # The stated byte count is no help: pyuff writes a wrong one for complex data.
             ends = (start + row.itemsize * max(0, dataset.fields["num_pts"]) for row in _layouts(dataset.fields))
@@ -126,13 +124,21 @@ def split(data: bytes) -> list[Dataset]:
             closing = _CLOSING.search(data, start - 1)
         if not closing and kind == 55 and len(data) - start == last_55_bytes:
             # As long as its sibling, so garbled and not cut. That matters only if its values are asked for.
-            return [*datasets, Dataset(kind, dataset.position, dataset.head, view[start:])]
+            return [*datasets, dataset]
         if not closing:
             raise dataset.damaged("it has no end")
-        datasets.append(Dataset(kind, dataset.position, dataset.head, view[start : closing.start()]))
+        dataset.body = view[start : closing.start()]
+        datasets.append(dataset)
         at = closing.end()
         last_55_bytes = at - start if kind == 55 else -1
     return datasets
+
+
+def _numbers(text: bytes) -> Floats:
+    try:
+        return np.array(text.split(), dtype=np.float64)
+    except ValueError:  # a minus sign may fill the only space between two fixed-width numbers
+        return np.array(text.replace(b"-", b" -").replace(b"E -", b"E-").split(), dtype=np.float64)
 
 
 def _layouts(fields: dict[str, Any]) -> list[np.dtype]:

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from enum import IntEnum
+from functools import lru_cache
 
 import numpy as np
 
@@ -29,6 +30,7 @@ class Quantity(IntEnum):
         return (2j * np.pi * lines_hz) ** (1 - self.value)
 
 
+@lru_cache  # each of a scan's functions has a label
 def plain(unit: str) -> str:
     """One spelling for each unit: `(µm/s²)`, `um_per_s2` and `um/sec^2` all give `um/s2`."""
     unit = unicodedata.normalize("NFKC", unit).lower().replace("μ", "u").replace("sec", "s")
