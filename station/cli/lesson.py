@@ -11,8 +11,10 @@ from station.cli.status import printable
 from station.cycle.teaching import Lesson
 from station.erp.quantity import level_name
 from station.recipe import LoadedRecipe
+from station.recipe.erp import UNSET_DB
 
 ADVISED_PARTS = 5
+FAR_DB = 10.0  # a limit this far above the proposal is a placeholder, or of another scale
 
 
 def show(display: Display, loaded: LoadedRecipe, lesson: Lesson, limits_accepted: bool) -> None:
@@ -32,10 +34,8 @@ def show(display: Display, loaded: LoadedRecipe, lesson: Lesson, limits_accepted
     if lesson.limits and limits_accepted:
         display.say(f"The proposed limits are written to {loaded.path}", "bold")
     elif lesson.limits:
-        how = "teach a copy of the recipe" if loaded.bundled else "run this again"
-        display.say(f"No limit was changed. To accept the proposals, {how} with --accept-limits.", "bold")
-        if not loaded.bundled:
-            display.say("On the bench, add --resume, and no part is measured again.")
+        how = "teach a copy of the recipe" if loaded.bundled else "run this again (on the bench, with --resume)"
+        display.say(f"No limit was changed. To accept the proposals, {how} and add --accept-limits.", "bold")
 
 
 def _as_json(loaded: LoadedRecipe, lesson: Lesson, limits_accepted: bool) -> str:
@@ -63,7 +63,7 @@ def _show_erp(display: Display, report: dict[str, Any]) -> None:
         bands.add_row(
             "Overall" if band["overall"] else edges(band["low_hz"], band["high_hz"]),
             *(decibels(band[key]) for key in ("mean_db", "sd_db", "error_db")),
-            limits(band["lower_limit_db"], band["limit_db"]),
+            limits(band["lower_limit_db"], band["limit_db"]) if band["limit_db"] > UNSET_DB else "not set",
             limits(band["proposed_lower_limit_db"], band["proposed_limit_db"]),
         )
     display.console.print(bands)
@@ -76,6 +76,10 @@ def _show_erp(display: Display, report: dict[str, Any]) -> None:
     display.say(f"Limit on unusualness: {now} now, {_cell(report['proposed_max_unusualness'])} proposed")
     if kept < ADVISED_PARTS:
         display.say(f"From fewer than {ADVISED_PARTS} parts, intervals and proposals can be too narrow.", "yellow")
+    if far := sum(band["limit_db"] > band["proposed_limit_db"] + FAR_DB for band in report["bands"]):
+        display.say(f"{far} limit(s) lie over {FAR_DB:g} dB above the proposal, and would pass loud parts.", "yellow")
+    if over := sum(UNSET_DB < band["limit_db"] < band["mean_db"] for band in report["bands"]):
+        display.say(f"The references exceed {over} present limit(s), which the proposals would loosen.", "yellow")
 
 
 def show_report(display: Display, report: dict[str, Any], within: str = "") -> None:

@@ -36,7 +36,7 @@ def run(args: argparse.Namespace, host: Host) -> Status:
 def _from_scans(args: argparse.Namespace, host: Host, loaded: LoadedRecipe) -> Lesson:
     scans = scan_serials(args.scans)
     with open_terminal(args, host, bench=None) as terminal:
-        learning = learn_scans(loaded, args.data, scans, host.worker, args.modes)
+        learning = learn_scans(loaded, args.data, scans, host.worker, args.modes, terminal.display.progress)
         learnt = terminal.wait("learning", learning)
     return Lesson({"erp": learnt})
 

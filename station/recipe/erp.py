@@ -11,6 +11,7 @@ from station.recipe.paper import PaperSpec
 from station.recipe.section import Frequency, Length, Level, Number, Risk, Section
 
 MAX_BANDS = 5000
+UNSET_DB = -200.0  # a limit far below any part, so that nothing passes even where the file is run outside a station
 NOMINAL_CENTRES = (1.0, 1.25, 1.6, 2.0, 2.5, 3.15, 4.0, 5.0, 6.3, 8.0)  # the thirds of one decade
 
 

@@ -31,7 +31,7 @@ from station.recipe.problems import bench_problem
 from station.recipe.surfaces import SCANNED_SUFFIX, recipe_mesh
 from station.watching import Watch
 
-FORMAT_VERSION = 1  # raise it when the same task would give another matrix
+FORMAT_VERSION = 2  # raise it when the same task would give another matrix
 FOLDER = "radiation"
 KEPT_FILES, KEPT_IN_MEMORY = 20, 4
 DEADLINE_S = 4 * 3600.0
@@ -50,7 +50,7 @@ class _Task:
     sound_speed_m_s: float
 
     def path(self, data_dir: Path) -> Path:
-        return data_dir / FOLDER / f"{hashlib.sha256(b''.join(pack(self))).hexdigest()[:32]}.npz"
+        return data_dir / FOLDER / f"{hashlib.sha256(b''.join(pack(self))).hexdigest()[:32]}-{FORMAT_VERSION}.npz"
 
     def solve(self, progress: Progress) -> Radiation:
         given = self.nodes_m, self.areas_m2, self.normals, self.lines_hz, self.sound_speed_m_s, progress

@@ -19,7 +19,7 @@ NODES_ACROSS = 40  # the default pitch is √area over this
 MIN_OWN_NODES = 100  # a universal file with fewer nodes outlines a surface, and is no measuring grid
 MAX_NODES = 200_000
 LEAST_ACROSS = 5  # nodes; the sum over fewer says nothing of the part, yet would count as exact
-TURNED_AWAY = -0.1  # the cosine beyond which a face is on the far side; upright walls and rims still count
+EDGE_ON = 0.1  # the cosine within which a face, such as a rim or an upright wall, is on neither side
 BOTH_WAYS = 0.2  # the length of the mean normal: 0 for a closed solid, and 0.5 for a hemisphere
 
 SCANNED_SUFFIX = ".npz"  # a scan's own nodes and areas, without its spectra
@@ -38,11 +38,10 @@ def recipe_surface(loaded: LoadedRecipe) -> Surface:
         mesh = recipe_mesh(loaded)
         patches = _mesh_patches(mesh, spec)
         if spec.side:
-            far = _outward(mesh) * patches.normals @ _direction(spec.side) < TURNED_AWAY
-            if (erp := loaded.recipe.erp) and erp.radiator == "closed":  # the far side radiates too
-                out_of_sight = far
-            else:
-                patches = patches[~far]
+            cosines = _outward(mesh) * patches.normals @ _direction(spec.side)
+            closed = bool((erp := loaded.recipe.erp) and erp.radiator == "closed")  # then the far side radiates too
+            counted = closed | (cosines > -EDGE_ON)
+            patches, out_of_sight = patches[counted], cosines[counted] < EDGE_ON
     else:
         raise BadInput(f"{loaded.path.name} has no surface: under [surface], give width_m and height_m, or mesh")
     return make_surface(patches, ~(out_of_sight | hidden(patches.nodes_m, spec.unreachable)))
@@ -57,14 +56,20 @@ def recipe_mesh(loaded: LoadedRecipe) -> Mesh:
 
 
 def sight_objections(spec: SurfaceSpec, surface: Surface) -> list[str]:
-    """A beam that is aimed at the back of a solid measures its front, and the back would count as inspected."""
-    areas_m2, normals = surface.areas_m2[surface.reachable], surface.normals[surface.reachable]
-    if not spec.mesh or spec.mesh.lower().endswith(SCANNED_SUFFIX) or not _faces_both_ways(areas_m2[:, None] * normals):
-        return []
-    return [
-        "the mesh has a front and a back, and the laser sees only one: say which with surface.side, such as "
-        '"+z", or export the visible skin alone'
+    """Where the beam would meet something other than the node that it is aimed at, which would count as inspected."""
+    near_m = 2 * math.sqrt(surface.areas_m2.mean())
+    found = [
+        f"surface.unreachable[{number}] lies off the surface: its coordinates are in metres, from the surface's origin"
+        for number, region in enumerate(spec.unreachable, start=1)
+        if not hidden(surface.nodes_m, (region,), near_m).any()
     ]
+    area_vectors = (surface.areas_m2[:, None] * surface.normals)[surface.reachable]
+    if spec.mesh and not spec.mesh.lower().endswith(SCANNED_SUFFIX) and _faces_both_ways(area_vectors):
+        found.append(
+            "the mesh has a front and a back, and the laser sees only one: say which with surface.side, such as "
+            '"+z", or export the visible skin alone'
+        )
+    return found
 
 
 def make_surface(patches: Patches, reachable: Bools) -> Surface:
@@ -75,10 +80,9 @@ def make_surface(patches: Patches, reachable: Bools) -> Surface:
     return Surface(patches.nodes_m, patches.areas_m2, patches.normals, reachable)
 
 
-def hidden(nodes_m: Floats, regions: tuple[Region, ...]) -> Bools:
-    """The nodes in any of the regions, borders included."""
+def hidden(nodes_m: Floats, regions: tuple[Region, ...], slack_m: float = 1e-9) -> Bools:
+    """The nodes in any of the regions. With the slack, one that was converted from millimetres stays on its border."""
     inside = np.zeros(len(nodes_m), dtype=bool)
-    slack_m = 1e-9  # a node that was converted from millimetres stays on its border
     for region in regions:
         if region.radius_m:
             inside |= np.linalg.norm(nodes_m - np.array(region.centre_m), axis=1) <= region.radius_m + slack_m

@@ -1,5 +1,6 @@
 """A station's recipes: every save a revision, and none in production until it is activated."""
 
+from station.recipe.erp import UNSET_DB
 from station.revisions.activation import Blocked, accept_hidden, activate, activations, roll_back, withdraw
 from station.revisions.contents import MAX_FILE_BYTES, MAX_REVISION_BYTES, check_text, check_values
 from station.revisions.drawing import SurfaceView, surface_view
@@ -20,7 +21,7 @@ from station.revisions.models import (
 )
 from station.revisions.reviewing import Review, review
 from station.revisions.spreads import Spread, spread
-from station.revisions.starting import UNSET_DB, NewPartType, create_part_type
+from station.revisions.starting import NewPartType, create_part_type
 from station.revisions.transfer import export_zip, import_recipe
 
 __all__ = [

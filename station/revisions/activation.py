@@ -3,14 +3,15 @@
 from collections.abc import Sequence
 
 from drivers.interfaces import Bench
+from station.cycle.erp.procedure import ErpProcedure
 from station.cycle.plan import Plan
 from station.errors import BadInput, Conflict
+from station.recipe.erp import UNSET_DB
 from station.recipe.radiation import awaits_radiation
 from station.revisions import rows
 from station.revisions.hidden import hidden_share, surface_digest
 from station.revisions.library import Checkout, Library
 from station.revisions.models import Acceptance, Activation, Obstacle, RecipeInfo, Ref, Signature
-from station.revisions.starting import UNSET_DB
 
 
 class Blocked(Conflict):
@@ -104,7 +105,8 @@ def examine(library: Library, checkout: Checkout, bench: Bench) -> tuple[Plan | 
         plan = Plan.prepare(checkout.loaded, library.data_dir, checkout.revision)
         found += [Obstacle(kind="model", message=message) for message in plan.obstacles]
         found += [Obstacle(kind="bench", message=message) for message in plan.objections(bench)]
-        share = hidden_share(checkout.loaded)
+        surfaces = (each.surface for each in plan.procedures if isinstance(each, ErpProcedure))
+        share = hidden_share(checkout.loaded, next(surfaces, None))
     except BadInput as error:
         return None, [*found, Obstacle(kind="recipe", message=str(error))]
     if share and not acceptance_of(library, checkout):

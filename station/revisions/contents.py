@@ -34,7 +34,7 @@ def clean_text(toml: str) -> str:
         raise BadInput(f"{SOURCE} holds characters that are not text") from error
     if size > MAX_BYTES:
         raise BadInput(f"a recipe may be at most {MAX_BYTES // 10**6} MB")
-    return toml.removeprefix("\ufeff").replace("\r\n", "\n")
+    return toml.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 
 def check_text(toml: str) -> Recipe:

@@ -3,17 +3,18 @@
 import hashlib
 import json
 
+from station.erp.surface import Surface
 from station.recipe.loading import LoadedRecipe
 from station.recipe.surfaces import recipe_surface
 from station.revisions.contents import check_text
 from station.revisions.rows import Saved
 
 
-def hidden_share(loaded: LoadedRecipe) -> float:
-    """By area. Only the ERP step looks at the surface."""
+def hidden_share(loaded: LoadedRecipe, surface: Surface | None = None) -> float:
+    """By area. Only the ERP step looks at the surface; a caller that has it spares reading the mesh again."""
     if loaded.recipe.erp is None:
         return 0.0
-    surface = recipe_surface(loaded)
+    surface = surface or recipe_surface(loaded)
     return 0.0 if surface.reachable.all() else 1 - surface.reachable_share
 
 

@@ -11,7 +11,7 @@ from drivers.recorded import Scan
 from station.errors import BadInput
 from station.file_names import by_name_alone
 from station.recipe.editing import as_toml
-from station.recipe.erp import band_edges_hz, nominal_centre_hz
+from station.recipe.erp import UNSET_DB, band_edges_hz, nominal_centre_hz
 from station.recipe.loading import LoadedRecipe
 from station.recipe.problems import bench_problem, load_scan, scan_problem
 from station.recipe.schema import MAX_REGIONS, MeshUnit, Name, Recipe, Region, Side
@@ -21,7 +21,6 @@ from station.revisions.contents import RECIPE_FILE, check_files, check_values
 from station.revisions.library import Library
 from station.revisions.models import Revision, Signature
 
-UNSET_DB = -200.0  # far below any part, so that nothing passes even where the file is run outside a station
 USUAL_HZ = (100.0, 1600.0)
 
 _THIRDS = range(10, 54)  # band numbers, from 10 Hz to 200 kHz

@@ -22,6 +22,7 @@ def test_later_runs_use_the_model_until_it_no_longer_fits_and_no_limit_changes(c
     result = cli(*TEACH, *levels_db)
     assert result.status == 0
     assert "No limit was changed" in result.out
+    assert "would pass loud parts" in result.out
     assert Path("small.toml").read_text() == before
 
     cli.scan("new.csv", seed=99)

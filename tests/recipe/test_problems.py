@@ -127,6 +127,12 @@ def test_a_sweep_pitch_in_millimetres_is_refused_and_does_not_turn_the_sweep_off
             problem_of(coarse)
 
 
+@pytest.mark.parametrize(("centre", "objections"), [("400, 100, 0", 1), ("0.4, 0.1, 0.002", 0)])
+def test_a_region_in_millimetres_does_not_silently_hide_nothing(centre, objections):
+    loaded = recipe(RECTANGLE + f"[[surface.unreachable]]\ncentre_m = [{centre}]\nradius_m = 0.001")
+    assert len(sight_objections(loaded.recipe.surface, bench_problem(loaded).surface)) == objections
+
+
 @pytest.fixture(params=["outward", "inward"])
 def solid(tmp_path, request):
     """A plate of 400 × 300 × 4 mm as CAD exports it, far from the origin. Its top is at z = 502 mm."""
@@ -150,11 +156,12 @@ def test_the_back_of_a_solid_never_counts_as_inspected(solid):
     skin = bench_problem(top).surface
     assert sight_objections(top.recipe.surface, skin) == []
     assert skin.area_m2 == pytest.approx(0.4 * 0.3 + 1.4 * 0.004)  # with the rim
+    assert skin.reachable_share * skin.area_m2 == pytest.approx(0.4 * 0.3)
     assert skin.nodes_m[np.abs(skin.normals[:, 2]) > 0.5, 2] == pytest.approx(0.502)
 
     closed = bench_problem(solid('side = "-z"', 'quantity = "radiated"\nradiator = "closed"')).surface
     assert closed.area_m2 == pytest.approx(skin.area_m2 + 0.4 * 0.3)
-    assert closed.nodes_m[~closed.reachable, 2] == pytest.approx(0.502)
+    assert closed.nodes_m[closed.reachable, 2] == pytest.approx(0.498)
 
 
 @pytest.mark.parametrize(
