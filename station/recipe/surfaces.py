@@ -19,7 +19,8 @@ NODES_ACROSS = 40  # the default pitch is √area over this
 MIN_OWN_NODES = 100  # a universal file with fewer nodes outlines a surface, and is no measuring grid
 MAX_NODES = 200_000
 LEAST_ACROSS = 5  # nodes; the sum over fewer says nothing of the part, yet would count as exact
-EDGE_ON = 0.1  # the cosine within which a face, such as a rim or an upright wall, is on neither side
+FAR_SIDE = -0.1  # the cosine to `side` below which a face is the back; rims and upright walls still count
+STEEP = 0.26  # and that below which the beam only grazes it: 75°
 BOTH_WAYS = 0.2  # the length of the mean normal: 0 for a closed solid, and 0.5 for a hemisphere
 
 SCANNED_SUFFIX = ".npz"  # a scan's own nodes and areas, without its spectra
@@ -40,8 +41,8 @@ def recipe_surface(loaded: LoadedRecipe) -> Surface:
         if spec.side:
             cosines = _outward(mesh) * patches.normals @ _direction(spec.side)
             closed = bool((erp := loaded.recipe.erp) and erp.radiator == "closed")  # then the far side radiates too
-            counted = closed | (cosines > -EDGE_ON)
-            patches, out_of_sight = patches[counted], cosines[counted] < EDGE_ON
+            counted = closed | (cosines > FAR_SIDE)
+            patches, out_of_sight = patches[counted], cosines[counted] < STEEP
     else:
         raise BadInput(f"{loaded.path.name} has no surface: under [surface], give width_m and height_m, or mesh")
     return make_surface(patches, ~(out_of_sight | hidden(patches.nodes_m, spec.unreachable)))

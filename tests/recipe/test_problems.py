@@ -172,3 +172,13 @@ def test_a_mesh_that_is_not_as_the_recipe_says_is_refused(tmp_path, keys, cause)
     (tmp_path / "a.obj").write_text("v 0 0 0\nv 0.4 0 0\nv 0 0.4 0\nf 1 2 3\n")
     with pytest.raises(BadInput, match=cause):
         bench_problem(recipe(f"[surface]\nmesh = 'a.obj'\n{keys}", path=tmp_path / "a.toml"))
+
+
+def test_the_drafted_walls_of_a_housing_count_and_are_out_of_reach(tmp_path):
+    box = trimesh.creation.box([120, 100, 60])
+    box.vertices[box.vertices[:, 2] > 0, :2] *= 0.8
+    box.export(tmp_path / "a.stl")
+    keys = "[surface]\nmesh = 'a.stl'\nmesh_unit = 'mm'\nside = '+z'"
+    surface = bench_problem(recipe(keys, path=tmp_path / "a.toml")).surface
+    assert surface.area_m2 == pytest.approx(1e-6 * box.area - 0.12 * 0.1)
+    assert surface.reachable_share * surface.area_m2 == pytest.approx(0.096 * 0.08)
