@@ -21,7 +21,7 @@ def test_a_search_leads_to_a_cycle_and_its_report(visit, station):
     page.get_by_role("button", name="Search").click()
     expect(page.locator("tbody a")).to_have_text(["HI-2-soft"])
     with page.expect_download() as download:
-        page.get_by_role("link", name="CSV").click()
+        page.get_by_role("link", name="CSV", exact=True).click()
     exported = download.value.path().read_text("utf-8")
     assert ("HI-2-soft" in exported, "HI-1" in exported) == (True, False)
 

@@ -57,6 +57,19 @@ def test_on_a_real_bench_no_recipe_is_chosen_for_the_operator(visit, station):
     expect(page.get_by_label("Recipe")).to_have_value("")
 
 
+def test_a_surface_that_the_laser_only_grazes_is_objected_to_at_the_first_step(visit, station):
+    page = visit(station, "technician", "#/recipes/new")
+    page.get_by_role("radio", name="Mesh").check()
+    enter(page, Name="trough", Lowest_band=400, Highest_band=400)
+    corners = [(x, y, z) for x, z in ((0, 0), (100, 0), (100, -100)) for y in (0, 100)]  # a top, and a wall
+    text = "".join(f"v {x} {y} {z}\n" for x, y, z in corners) + "f 1 3 4 2\nf 3 5 6 4\n"
+    page.get_by_label("Mesh file").set_input_files({"name": "a.obj", "mimeType": "text/plain", "buffer": text.encode()})
+    page.get_by_label("Mesh unit").select_option("mm")
+    press(page, "Create")
+    expect(page.locator(".recipe-body > .notice")).to_contain_text("off the normal")
+    expect(page.locator(".path a:has(.next)")).to_contain_text("Surface")
+
+
 def test_an_upload_can_be_cancelled_and_a_technician_who_has_left_is_signed_out(visit, station):
     page = visit(station, None, "#/recipes")
     enter(page, Name=USERS["technician"], Password=PASSWORD)

@@ -11,6 +11,12 @@ export const PATH = {
   review: "Review and activate",
 };
 
+const MENDED_AT = { recipe: "surface", limits: "limits", model: "teach", bench: "tests" };
+
+/** The step at which an obstacle of the review is mended. */
+export const mendedAt = ({ kind, message }) =>
+  kind === "bench" && /surface/.test(message) ? "surface" : MENDED_AT[kind];
+
 /** `steps` has { done, text } for each, and `next` is the first that is not done. */
 export function progressOf({ info, saved }, review) {
   const has = (kind) => review.obstacles.some((each) => each.kind === kind);
@@ -19,10 +25,11 @@ export function progressOf({ info, saved }, review) {
   const active = info.active === saved.revision;
   const reach =
     review.erp && `${percent(review.erp.reachable_share, review.erp.reachable_share < 1 ? 1 : 0)} reachable`;
+  const usable = !review.obstacles.some((each) => mendedAt(each) === "surface");
   const steps = {
     surface: {
-      done: !has("recipe"),
-      text: has("recipe") ? "Cannot be used" : has("radiation") ? "Closed" : (reach ?? "Not needed"),
+      done: usable,
+      text: !usable ? "Cannot be used" : has("radiation") ? "Closed" : (reach ?? "Not needed"),
     },
     tests: { done: !has("recipe"), text: stepNames(models.map(([step]) => step)) },
     teach: { done: taught, text: taught ? "Taught" : review.needs?.training ? "Not trained" : "Not taught" },

@@ -9,10 +9,8 @@ import { askReason } from "../asking.js";
 import { changes } from "../changes.js";
 import { figures } from "../figures.js";
 import { forecastCard } from "../forecast.js";
-import { PATH } from "../path.js";
+import { mendedAt, PATH } from "../path.js";
 import { saveFirst } from "../saving.js";
-
-const MENDED_AT = { recipe: "surface", limits: "limits", model: "teach", bench: "tests" };
 
 export async function showReview({ draft, review, signal }) {
   const { erp, active, revision, obstacles } = review;
@@ -84,12 +82,8 @@ function decision(draft, review) {
 function remedy(draft, { erp }, { kind, message }) {
   if (kind === "bench" && /align/i.test(message))
     return h("a.button", { href: href(["alignment"]) }, "Go to Alignment");
-  if (kind !== "hidden-surface")
-    return h(
-      "a.button",
-      { href: href(["recipes", draft.info.number, MENDED_AT[kind]]) },
-      `Go to ${PATH[MENDED_AT[kind]]}`,
-    );
+  const step = mendedAt({ kind, message });
+  if (step) return h("a.button", { href: href(["recipes", draft.info.number, step]) }, `Go to ${PATH[step]}`);
   async function accept() {
     const done = await askReason({
       title: "Accept the hidden surface",
@@ -106,7 +100,7 @@ function outlook({ erp, acceptance }) {
   const shown = figures([
     ["Expected ERP time", duration(erp.expected_cycle_s)],
     ["At the longest", duration(erp.longest_cycle_s)],
-    ["Size", `${erp.size_m.map((each) => number(1000 * each, 0)).join(" × ")}\u00a0mm`],
+    ["Size, mm", erp.size_m.map((each) => number(1000 * each, 0)).join("\u00a0×\u00a0")],
     ["Reachable surface", percent(erp.reachable_share)],
     ["Smallest patch covered", millimetres(erp.smallest_patch_m)],
   ]);

@@ -11,18 +11,19 @@ import { askReason, requireMeshUnit } from "../asking.js";
 import { section } from "../form/fields.js";
 import { regionEditor } from "../form/regions.js";
 import { fieldOptions } from "../form/schema.js";
+import { mendedAt } from "../path.js";
 import { saving } from "../saving.js";
 
 export async function showSurface({ draft, review, signal }) {
   if (!draft.values.erp)
     return h("section.card", h("p.empty", "Only the ERP test needs a surface, and this recipe has none."));
-  const unusable = review.obstacles.find((each) => each.kind === "recipe");
+  const unusable = review.obstacles.filter((each) => mendedAt(each) === "surface");
   const { mesh, width_m } = draft.base.surface;
   const surface = (mesh || width_m) && (await api.get(`${draft.revisionRoute}/surface`, { signal }).catch(refused));
   const editor = surface && regionEditor(draft, surface, signal);
   const picture = editor?.picture ?? h("p.empty", "There is no surface to show yet.");
   return [
-    unusable && notice("fail", sentence(unusable.message)),
+    unusable.map((each) => notice("fail", sentence(each.message))),
     h(
       "div.split.regions",
       h("section.card.stack", picture),

@@ -39,6 +39,8 @@ export async function showTeach({ draft, review, signal }) {
   ];
   return [
     failed && notice("fail", h("b", `The ${last.kind} failed. `), sentence(last.message)),
+    !failed &&
+      review.obstacles.filter((each) => each.kind === "bench").map((each) => notice("warn", sentence(each.message))),
     outdated.map(([, model]) => notice("warn", sentence(model.obstacle))),
     taught ? [reports, ways, training] : review.needs.training ? [training, ways, reports] : [ways, reports, training],
   ];
