@@ -66,7 +66,15 @@ class Assessor:
     @cached_property
     def regressions(self) -> Mapping[Limit, tuple[Regression, list[Belief]]]:
         labels, specimens = self.references.labels, self.references.specimens
-        return {limit: regress(self.readings, labels[limit.quantity], specimens, self.prior) for limit in self.limits}
+        return {
+            limit: regress(self.readings, labels[limit.quantity], specimens, self.prior, self.gain_sd_db)
+            for limit in self.limits
+        }
+
+    @property
+    def gain_sd_db(self) -> float:
+        """The rms of a loss that is spread evenly up to the unseen gap's. None is unseen where the flux shows it."""
+        return 0.0 if all(each.coupling_v for each in self.readings) else self.unseen_gap_db / 3**0.5
 
     @cached_property
     def windows(self) -> Mapping[Limit, Window]:

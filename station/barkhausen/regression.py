@@ -53,16 +53,19 @@ class Regression:
 
 
 def regress(
-    readings: Sequence[Reading], labels: Floats, specimens: Ints, prior: Prior
+    readings: Sequence[Reading], labels: Floats, specimens: Ints, prior: Prior, gain_sd_db: float = 0.0
 ) -> tuple[Regression, list[Belief]]:
-    """The model, and what each reading is predicted to be when its specimen is left out."""
+    """The model, and what each reading is predicted to be when its specimen is left out.
+
+    `gain_sd_db` is how much the gain may differ from the references'. The weights then lean more on the bursts' shape.
+    """
     held_out: dict[int, Belief] = {}
     for fold in folds(specimens):
-        model = _fit([readings[i] for i in np.flatnonzero(~fold).tolist()], labels[~fold], prior)
+        model = _fit([readings[i] for i in np.flatnonzero(~fold).tolist()], labels[~fold], prior, gain_sd_db)
         held_out |= {i: model.predict(readings[i]) for i in np.flatnonzero(fold).tolist()}
     beliefs = [held_out[i] for i in range(len(readings))]
     surprises = [(label - each.value) / each.scale for label, each in zip(labels, beliefs, strict=True)]
-    model = _fit(readings, labels, prior)
+    model = _fit(readings, labels, prior, gain_sd_db)
     widening = max(1.0, float(np.sqrt(np.mean(np.square(surprises)))))
     return replace(model, widening=widening, dof=min(model.dof, len(np.unique(specimens)) - 1)), beliefs
 
@@ -89,7 +92,7 @@ def kl_weights(gram: Floats, moment: Floats, precision: Floats) -> Floats:
     return mean
 
 
-def _fit(readings: Sequence[Reading], labels: Floats, prior: Prior) -> Regression:
+def _fit(readings: Sequence[Reading], labels: Floats, prior: Prior, gain_sd_db: float) -> Regression:
     means = np.array([reading.mean for reading in readings])
     count, centre, label = len(means), means.mean(axis=0), float(labels.mean())
     within = np.mean([reading.covariance for reading in readings], axis=0)
@@ -113,6 +116,10 @@ def _fit(readings: Sequence[Reading], labels: Floats, prior: Prior) -> Regressio
         weights = kl_weights(gram / noise_var, moment / noise_var, ridge / noise_var)
     else:
         weights = mean if prior == "evidence" else np.linalg.lstsq(z, y, rcond=1e-4)[0]
+    # The least squared error, once the gain scatters too.
+    gain = gain_sd_db * GAIN[: len(scale)] / scale
+    cheapest = np.linalg.solve(gram / count + scatter / packets + _FLOOR * identity, gain)
+    weights = weights - cheapest * (gain @ weights) / (1 + gain @ cheapest)
     off = candidates - weights
     covariance = np.einsum("r,rij->ij", evidence * noise_vars, inverses) + off.T @ (evidence[:, None] * off)
     weights = weights / scale

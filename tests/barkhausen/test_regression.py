@@ -36,6 +36,16 @@ def test_intervals_cover_new_specimens_with_many_packets_and_with_few(prior):
     assert 0.93 <= np.mean(coverage[12]) < 1
 
 
+def test_an_uncertain_gain_moves_the_weights_to_features_that_it_does_not_change():
+    rng = np.random.default_rng(6)
+    labels = rng.normal(0, 2, 30)
+    # The first three features are levels in decibels, and the fourth is a shape.
+    readings = [Reading.of(packets(rng, 0.0, 100) + label * np.array([1, 1, 1, 0.5])) for label in labels]
+    sure, unsure = (regress(readings, labels, np.arange(30), "evidence", sd_db)[0] for sd_db in (0.0, 2.0))
+    assert abs(unsure.predict(readings[0], 1.0).allowance) < 0.2 * sure.predict(readings[0], 1.0).allowance
+    assert validation([unsure.predict(each) for each in readings], labels)["r2"] > 0.9
+
+
 def test_least_squares_is_numpys_and_the_kl_prior_moves_towards_it():
     readings, labels = specimens(np.random.default_rng(1), 20)
     design = np.column_stack([np.ones(20), [each.mean for each in readings]])

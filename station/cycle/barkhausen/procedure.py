@@ -198,7 +198,10 @@ def _report(assessor: Assessor) -> dict[str, Any]:
     readings, specimens = assessor.readings, assessor.references.specimens
     quantities = {}
     for quantity, labels in assessor.references.labels.items():
-        fits = {prior: regress(readings, labels, specimens, prior)[1] for prior in ("evidence", "kl", "least-squares")}
+        fits = {
+            prior: regress(readings, labels, specimens, prior, assessor.gain_sd_db)[1]
+            for prior in ("evidence", "kl", "least-squares")
+        }
         quantities[quantity] = {
             "priors": [{"prior": prior, **validation(beliefs, labels)} for prior, beliefs in fits.items()],
             "single_packets": [asdict(row) for row in sensitivity(readings, labels, specimens)],
