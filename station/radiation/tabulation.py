@@ -5,6 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 from scipy.sparse import csr_array
+from scipy.special import spherical_jn
 
 from drivers.arrays import Floats
 from station.radiation.matrix import Radiation, Unsuitable, blend
@@ -16,6 +17,8 @@ NEGLIGIBLE = 1e-7  # a radiation efficiency, against the best on its line
 STEP = 1.2  # between anchors, in radians across the part
 RATIO = 1.4  # between anchors at most, where the part is small against the wavelength
 ROUGH = 0.03  # an anchor that the others predict worse than this gets nearer neighbours
+MULTIPOLES = 5  # the first anchors interpolate fields that cancel up to this order...
+MULTIPOLE_ERROR, QUIETEST = 0.02, 1e-5  # ...to this share of their power, down to this share of a monopole's
 NODES_PER_WAVELENGTH = 3
 PROBES = 8
 
@@ -53,7 +56,7 @@ def tabulate(
     into = axes * sizes
 
     solved: dict[int, Floats] = {}
-    wanted = _first_anchors(lines_hz, STEP / (2 * np.pi * crossing_s))
+    wanted = _first_anchors(lines_hz, crossing_s)
     while wanted:
         planned = len(solved) + len(wanted)
         for line in wanted:
@@ -80,13 +83,23 @@ def _leading(matrix: Floats, least: float) -> tuple[Floats, Floats]:
     return np.sqrt(values[keep]), vectors[:, keep]
 
 
-def _first_anchors(lines_hz: Floats, step_hz: float) -> list[int]:
-    lines = [0]
+def _first_anchors(lines_hz: Floats, crossing_s: float) -> list[int]:
+    """Even steps, and more where those would miss a field that mostly cancels: in a narrow band, or beside a gap."""
+    lines, step_hz = [0], STEP / (2 * np.pi * crossing_s)
     while lines[-1] < len(lines_hz) - 1:
         last_hz = lines_hz[lines[-1]]
         furthest = int(np.searchsorted(lines_hz, min(last_hz + step_hz, RATIO * last_hz), side="right")) - 1
         lines.append(max(furthest, lines[-1] + 1))
-    return lines
+
+    # What a body of this size radiates through all the multipoles above each order.
+    orders = np.arange(MULTIPOLES)[:, None]
+    above = 1 - np.cumsum((2 * orders + 1) * spherical_jn(orders, np.pi * crossing_s * lines_hz) ** 2, axis=0)
+    while True:
+        found = (above * lines_hz**2)[:, lines] @ blend(lines_hz[lines], lines_hz) / lines_hz**2
+        errors = (np.abs(found - above) / (above + QUIETEST)).max(0)
+        if errors.max() <= MULTIPOLE_ERROR:
+            return lines
+        lines = sorted([*lines, int(errors.argmax())])
 
 
 def _further_anchors(lines_hz: Floats, solved: dict[int, Floats]) -> list[int]:

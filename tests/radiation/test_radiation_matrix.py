@@ -55,6 +55,15 @@ def test_a_mode_matches_the_direct_sum_however_much_of_it_cancels(panel, along, 
     assert abs(decibels(np.sum(np.abs(panel.factor(hz[0]).T @ mode) ** 2), direct)) < 0.1
 
 
+@pytest.mark.parametrize("bands_hz", [[(90, 180)], [(100, 141), (400, 450)]])
+def test_a_mode_that_cancels_is_right_in_narrow_and_separate_bands(bands_hz):
+    lines_hz = np.concatenate([np.arange(low, high, 5.0) for low, high in bands_hz])
+    radiation = baffled(PANEL.nodes_m, PANEL.areas_m2, PANEL.normals, lines_hz, 343.0)
+    x, y, _ = PANEL.nodes_m.T
+    mode = np.outer(np.cos(2 * np.pi * x / 0.6) * np.cos(np.pi * y / 0.4), np.ones(len(lines_hz)))
+    assert np.abs(decibels(radiation.power(mode, lines_hz), radiators.rayleigh_sum(PANEL, mode, lines_hz))).max() < 0.1
+
+
 def test_a_part_may_lie_any_way_round(panel):
     turn = trimesh.transformations.euler_matrix(0.4, 1.0, 2.0)[:3, :3]
     turned = baffled(PANEL.nodes_m @ turn + 3, PANEL.areas_m2, -PANEL.normals @ turn, LINES_HZ, 343.0)
