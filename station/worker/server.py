@@ -96,8 +96,8 @@ class Server:
                 asyncio.run(self._gate.handle_zap_message(self._gate.zap_socket.recv_multipart()))
             if self._socket in waiting:
                 # Not copied: running out of memory here, rather than in `respond`, would end the worker.
-                station, *frames = self._socket.recv_multipart(copy=False)
-                self._take(station.bytes, [frame.buffer for frame in frames])
+                sender, *frames = self._socket.recv_multipart(copy=False)
+                self._take(sender.bytes, [frame.buffer for frame in frames])
             while self._long and self._long[0][1].done():
                 station, reply = self._long.popleft()
                 self._socket.send_multipart([station, *reply.result()])

@@ -1,5 +1,6 @@
 import dataclasses
 import json
+import threading
 import types
 import typing
 
@@ -14,7 +15,7 @@ from station.codec import pack, unpack
 from station.erp.estimate import Advice
 from station.erp.samples import Sweep
 from station.worker import protocol
-from station.worker.protocol import Add, Done, Failure, Hello, Open
+from station.worker.protocol import Add, Done, Failure, Hello, Open, Review
 
 quick = settings(deadline=None, derandomize=True, suppress_health_check=list(HealthCheck))
 
@@ -128,6 +129,28 @@ def test_another_version_is_told_so_under_its_own_cycle(exchange):
 
 def test_a_reply_is_not_a_request(exchange):
     assert exchange(protocol.encode(Done(), "", 1))[1] == Failure("message", "Done is not a request")
+
+
+def test_long_requests_that_a_station_has_given_up_do_not_pile_up(server, problem, monkeypatch):
+    resume, reviewed = threading.Event(), []
+
+    def review(problem, *_):
+        resume.wait(30)
+        reviewed.append(problem.seed)
+        return Done()
+
+    monkeypatch.setattr("station.worker.service.review", review)
+    with zmq.Context() as context, context.socket(zmq.DEALER) as socket:
+        socket.linger, socket.rcvtimeo = 0, 30_000
+        socket.connect(server.address)
+        for seed in range(10):
+            socket.send_multipart(protocol.encode(Review(dataclasses.replace(problem, seed=seed), (), False), "", seed))
+        socket.send_multipart(protocol.encode(Hello(), "", 10))
+        assert decode(socket.recv_multipart())[0].sequence == 10
+        resume.set()
+        while decode(socket.recv_multipart())[0].sequence != 9:
+            pass
+    assert len(reviewed) <= 2
 
 
 def test_a_repeated_sample_is_not_counted_twice(exchange, tally, problem, measure):
