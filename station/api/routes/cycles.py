@@ -32,7 +32,7 @@ class Export(Filter):
 
 def _where(query: Filter, station: Station) -> Filter:
     given = query.model_dump(include=set(Filter.model_fields))
-    return Filter(**given | {"recipe": query.recipe and recipe_name(station, query.recipe)})
+    return Filter.model_validate(given | {"recipe": query.recipe and recipe_name(station, query.recipe)})
 
 
 @router.get("/cycles", openapi_extra=READER)

@@ -55,7 +55,7 @@ export function framed(view, nodes, pitch_m, width, height) {
   });
   const [wide, tall, deep] = ranges.map(([low, high]) => high - low);
   const middle = ranges.map(([low, high]) => (low + high) / 2);
-  const margin = Math.min(MARGIN_PX, width / 6, height / 6);
+  const margin = Math.min(MARGIN_PX, width / 10, height / 10);
   const scale = Math.min((width - 2 * margin) / (wide + pitch_m), (height - 2 * margin) / (tall + pitch_m));
   const project = (position) => {
     const [x, y, z] = view.map((axis, i) => scale * (dot(position, axis) - middle[i]));
