@@ -19,21 +19,21 @@ from benchmarks.report import Figures, table
 
 USUAL = {
     "clients": 4,  # connected at once
-    "cycles": 4000,  # stored
+    "cycles": 3000,  # stored
     "entries": 4000,  # of the audit log
     "lines": 50,  # of a scan
     "marks": 6,  # of an alignment
-    "nodes": 1000,  # of a mesh or a scan
+    "nodes": 2000,  # of a mesh or a scan
     "parts": 5,  # scans, recordings, or cycles with raw spectra
     "readings": 45,  # of a gauge study
     "recipes": 5,
     "revisions": 10,  # of one recipe
     "rows": 300,  # of a table
     "samples": 400_000,  # of a Barkhausen recording
-    "strikes": 5,  # in a resonance recording
+    "strikes": 3,  # in a resonance recording
     "users": 20,  # and as many tokens
 }
-QUICK = USUAL | {"cycles": 1000, "lines": 20, "nodes": 400, "samples": 200_000}
+QUICK = USUAL | {"cycles": 1000, "lines": 20, "nodes": 500, "samples": 200_000}
 FLOOR_S = 0.01  # a shorter call counts as this long, or one hiccup would pass for growth
 
 SERVED: dict[str, Callable[[Station, Meter], None]] = {
@@ -66,7 +66,7 @@ def run(options: argparse.Namespace) -> Figures:
     sizes, seed = QUICK if options.quick else USUAL, options.seed or 1 + secrets.randbelow(10**6)
     print(f"Seed {seed}\n", flush=True)
     small, large = (_time(groups, {size: scale * n for size, n in sizes.items()}, seed) for scale in (1, 10))
-    kinds = defaultdict(list)
+    kinds: dict[str, list[Pair]] = defaultdict(list)
     for group in groups:
         kinds[group.partition("/")[0]] += map(Pair, small[group], large[group])
     for kind, pairs in kinds.items():

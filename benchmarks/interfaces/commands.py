@@ -1,8 +1,9 @@
 """Each command in a fresh process, from its launch to its end."""
 
+import re
 import subprocess
 from dataclasses import dataclass
-from itertools import takewhile
+from threading import Timer
 
 from benchmarks.interfaces.meter import DEADLINE_S, Meter, expect
 from benchmarks.interfaces.plant import DOUBTED, PASSWORD, Plant
@@ -22,7 +23,7 @@ class Command:
 
     @property
     def name(self) -> str:
-        return " ".join(takewhile(lambda word: not word.startswith("{"), self.line.split()))
+        return re.sub(r"\{0\.(?:sizes\[)?(\w+)\]?\}", lambda name: name[1].upper(), self.line.replace(f" {PORTS}", ""))
 
 
 PORTS = "--port 0 --modbus-port 0"
@@ -43,6 +44,7 @@ GROUPS = {
     ),
     "parts": (
         Command("cycle --recipe {0.dome} --serial A1", "nodes"),
+        Command("cycle --recipe {0.radiator} --serial A2", "nodes"),
         Command("replay --recipe {0.plate} {0.fine_scan}", "nodes"),
         Command("replay --recipe {0.plate} {0.long_scan}", "lines"),
         Command("teach --recipe {0.plate} {0.scans}", "parts"),
@@ -132,9 +134,12 @@ def time_commands(group: str, plant: Plant, meter: Meter) -> None:
 
 def _time_start(case: Command, command: list[str], meter: Meter) -> None:
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as process:
+        deadline = Timer(DEADLINE_S, process.kill)
+        deadline.start()
         try:
             with meter(case.name, case.size):
                 said = (line for line in process.stdout or () if case.until in line or line.startswith("FAULT"))
                 expect(case.until in (line := next(said, "it ended")), line)
         finally:
+            deadline.cancel()
             process.terminate()

@@ -52,12 +52,17 @@ class Files:
         return self.recipe("plate")
 
     @cached_property
+    def radiator(self) -> str:
+        surface = RECTANGLE.replace("0.02", f"{np.sqrt(0.4 * 0.3 / self.sizes['nodes']):.5f}")
+        return self.recipe("radiator", f'{surface}[erp]\nquantity = "radiated"\n{BAND}')
+
+    @cached_property
     def rod(self) -> str:
         return self.text("rod.toml", load_recipe("connecting-rod").text.replace('"connecting-rod"', '"rod"', 1))
 
     @cached_property
     def shaft(self) -> str:
-        return self.recipe("shaft", "[barkhausen]\nfrequency_hz = 50.0\n")
+        return self.recipe("shaft", "[barkhausen]\nfrequency_hz = 50.0\nplace_probe = true\n")
 
     @cached_property
     def fine_scan(self) -> str:
@@ -90,8 +95,13 @@ class Files:
 
     @cached_property
     def solved_rods(self) -> str:
-        serials = [f"S{self.seed}-{row}" for row in range(self.sizes["rows"])]
-        rows = [[*dimensions_mm(serial).values(), *make_rod(serial).hz[:18]] for serial in serials]
+        """A plane through the simulator's rods stands in for a solver."""
+        serials = [f"S{number}" for number in range(200)]
+        made_mm = np.array([list(dimensions_mm(serial).values()) for serial in serials])
+        log_hz = np.log([make_rod(serial).hz[:18] for serial in serials])
+        off_mm = 6 * made_mm.std(0) * self._random.uniform(-1, 1, (self.sizes["rows"], made_mm.shape[1]))
+        slopes = np.linalg.lstsq(made_mm - made_mm.mean(0), log_hz - log_hz.mean(0))[0]
+        rows = np.c_[made_mm.mean(0) + off_mm, np.exp(log_hz.mean(0) + off_mm @ slopes)].tolist()
         return self._table("solved.csv", [*dimensions_mm(""), *(f"f{mode + 1}" for mode in range(18))], rows)
 
     @cached_property

@@ -96,6 +96,9 @@ class Plant(Files):
             library.create(text(name), by)
         for newest in range(1, self.sizes["revisions"]):
             library.save("plate", by, based_on=newest, toml=text(self.plate).replace("150.0", f"150.{newest:03}"))
+        bundled = library.saved("steel-plate")[1].toml
+        for newest in range(1, history.REVISIONS):  # which the stored cycles name
+            library.save("steel-plate", by, based_on=newest, toml=f"{bundled}# {newest}\n")
 
     def _add_people(self, store: Store) -> str:
         """The users share one password's hash, since each takes a while by design."""

@@ -1,7 +1,7 @@
 """Each REST route, from the request to the last byte of its answer or, if it starts a job, to that job's end."""
 
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from typing import Any
@@ -15,7 +15,10 @@ from benchmarks.interfaces.running import Station
 
 R = "/recipes/{recipe}"
 N = R + "/revisions/{revision}"
-NOT_TIMED = {f"POST {N}/train": "finite elements take minutes; `python -m benchmarks resonance` times them"}
+NOT_TIMED = {
+    f"POST {N}/train": "finite elements take minutes; `python -m benchmarks resonance` times them",
+    f"POST {N}/radiation": "boundary elements take minutes, and a mesh ten times as fine is beyond their limit",
+}
 
 
 @dataclass(frozen=True)
@@ -49,7 +52,8 @@ def _add_marks(station: Station) -> None:
 
 
 def _asking(station: Station) -> None:
-    station.post("/start", serial="ASKS", recipe="all-steps")
+    station.post(f"/recipes/shaft/revisions/{_newest(station, 'shaft')}/activate", based_on=None, **WHY)
+    station.post("/start", serial="ASKS", recipe="shaft")
     until(lambda: station.get("/state")["request"])
 
 
@@ -149,7 +153,7 @@ GROUPS = {
             given={"request": lambda s, _: s.get("/state")["request"]},
             before=_asking,
         ),
-        Route("POST /abort", "cycles", note="while a step waits"),
+        Route("POST /abort", "cycles", note="a Barkhausen test"),
     ),
     "alignment": (
         Route("POST /alignment/begin", before=_idle),
@@ -220,7 +224,11 @@ def time_routes(group: str, station: Station, meter: Meter) -> None:
             continue
         method, path = case.route.split()
         path, request = _path(path, case, station), _request(case, station)
-        with meter(case.route.replace(N, "…") + f", {case.note}" * bool(case.note), case.size):
+        with meter(
+            case.route.replace(N, "/recipes/R/revisions/N").replace(R, "/recipes/R")
+            + f", {case.note}" * bool(case.note),
+            case.size,
+        ):
             response = station.call(method, path, **request)
             if response.status_code == 202 or path.endswith("/confirm"):
                 _follow(
@@ -273,5 +281,9 @@ def _time_events(case: Route, station: Station, meter: Meter) -> None:
         screens = [stream.raise_for_status().iter_lines() for stream in streams]
         station.post("/start", serial="SEEN", wait=True, **PLATE)
         for lines in screens:
-            events = (json.loads(line.removeprefix("data:")) for line in lines if line.startswith("data:"))
-            expect(any(event["type"] == "result" for event in events), "the stream ended")
+            _hear_result(lines)
+
+
+def _hear_result(lines: Iterator[str]) -> None:
+    events = (json.loads(line.removeprefix("data:")) for line in lines if line.startswith("data:"))
+    until(lambda: next(events)["type"] == "result", 0)
