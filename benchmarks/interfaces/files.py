@@ -154,7 +154,7 @@ class Files:
 
     def _field(self, nodes_m: Floats, lines: int) -> tuple[Floats, np.ndarray]:
         """The part type's eight waves, each of them a few per cent off in this part."""
-        design, lines_hz = np.random.default_rng(self.seed), np.linspace(892, 1121, lines)
+        design, lines_hz = np.random.default_rng(self.seed), 891 + 231 * (np.arange(lines) + 0.5) / lines
         shapes = np.cos(nodes_m @ design.normal(0, 15, (3, 8)) + design.uniform(0, np.pi, 8))
         response = 1 / (1 - (lines_hz / design.uniform(700, 1300, (8, 1))) ** 2 + 0.05j)
         return lines_hz, 1e-4 * shapes * self._random.normal(1, 0.03, 8) @ response
