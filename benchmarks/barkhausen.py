@@ -4,7 +4,7 @@ import argparse
 import asyncio
 import time
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -23,6 +23,7 @@ from station.barkhausen.sensitivity import sensitivity
 from station.cycle.barkhausen.step import BarkhausenStep, Pool
 from station.cycle.job import Cycle
 from station.cycle.verdict import judge
+from station.errors import NotTested
 from station.recipe.barkhausen import BarkhausenSpec
 from station.records.record import Verdict
 
@@ -31,6 +32,18 @@ RANGES = {"hardness_hv": (520.0, 740.0), "stress_mpa": (-600.0, 200.0), "fatigue
 REFERENCES = 24
 LIMIT = Limit("hardness_hv", "HV", 630.0, None)
 PRIORS = ("evidence", "kl", "least-squares")
+LIFT_OFF_MM = 0.03
+LOTS = {"good": "Good", "soft": "0–10 HV too soft", "lifted": f"The same, under a gap of up to {LIFT_OFF_MM} mm"}
+
+
+@dataclass(frozen=True, eq=False)
+class Specimen:
+    label: float
+    features: Floats  # a row for each packet
+    coupling_v: float
+
+    def reading(self, packets: int | None = None) -> Reading:
+        return Reading.of(self.features[:packets], self.coupling_v)
 
 
 def run(options: argparse.Namespace) -> Figures:
@@ -42,21 +55,19 @@ def run(options: argparse.Namespace) -> Figures:
             for name in RANGES
         }
         hardness = studies[LIMIT.quantity][:REFERENCES]
-        verdicts = list(pool.map(_verdicts, [(hardness, kind, 25 * sets) for kind in ("good", "soft")]))
-    figures = _accuracy(studies)
-    (good, good_packets), (soft, soft_packets) = verdicts
-    escapes, refused = soft.count(Verdict.PASS), len(good) - good.count(Verdict.PASS)
+        lots = dict(zip(LOTS, pool.map(_verdicts, [(hardness, kind, 25 * sets) for kind in LOTS]), strict=True))
+    figures, count = _accuracy(studies), 25 * sets
+    wrong = {kind: verdicts.count(Verdict.PASS) for kind, (verdicts, _) in lots.items()}
+    wrong["good"] = count - wrong["good"]
     table(
         ("Parts, against at least 630 HV", "Wrong verdicts", "Median packets"),
-        [
-            ("Good", share(refused, len(good)), np.median(good_packets)),
-            ("0–10 HV too soft", share(escapes, len(soft)), np.median(soft_packets)),
-        ],
+        [(LOTS[kind], share(wrong[kind], count), np.median(packets)) for kind, (_, packets) in lots.items()],
     )
     return figures | {
-        "escape_share": escapes / len(soft),
-        "good_not_passed_share": refused / len(good),
-        "packets_good_median": float(np.median(good_packets)),
+        "escape_share": wrong["soft"] / count,
+        "lifted_escape_share": wrong["lifted"] / count,
+        "good_not_passed_share": wrong["good"] / count,
+        "packets_good_median": float(np.median(lots["good"][1])),
         "times_real_time": speed,
     }
 
@@ -76,15 +87,19 @@ def _speed() -> float:
     return duration_s / taken_s
 
 
-def _study(task: tuple[str, str]) -> tuple[float, Floats]:
-    """A specimen's label, and the features of its packets. Its other properties scatter as in production."""
+def _study(task: tuple[str, str]) -> Specimen:
+    """Its other properties scatter as in production."""
     quantity, serial = task
     rng = seeded("benchmark", serial)
     label = float(rng.uniform(*RANGES[quantity]))
     steel = replace(make_steel(serial), **{quantity: label})  # type: ignore[arg-type]
     block = record(steel, SPEC.frequency_hz, SPEC.amplitude_v, (SPEC.max_packets + 1.1) / (2 * SPEC.frequency_hz), rng)
     packets = split(block.pickup_v, block.magnetising_v, RATE_HZ, SPEC.frequency_hz, (SPEC.low_hz, SPEC.high_hz))
-    return label, packet_features(packets)[0][: SPEC.max_packets]
+    return Specimen(label, packet_features(packets)[0][: SPEC.max_packets], packets.coupling_v)
+
+
+def _labels(specimens: list[Specimen]) -> Floats:
+    return np.array([each.label for each in specimens])
 
 
 def _linear(features: Floats) -> Floats:
@@ -96,21 +111,20 @@ def _linear(features: Floats) -> Floats:
     return np.column_stack(columns)
 
 
-def _single_packet_error(
-    train: list[tuple[float, Floats]], test: list[tuple[float, Floats]], scale: Callable[[Floats], Floats]
-) -> float:
+def _single_packet_error(train: list[Specimen], test: list[Specimen], scale: Callable[[Floats], Floats]) -> float:
     """The mean squared error of least squares, fitted to single packets and asked about single packets."""
 
-    def arrays(specimens: list[tuple[float, Floats]]) -> tuple[Floats, Floats]:
-        x = scale(np.concatenate([features for _, features in specimens]))
-        return np.column_stack([np.ones(len(x)), x]), np.concatenate([[label] * len(f) for label, f in specimens])
+    def arrays(specimens: list[Specimen]) -> tuple[Floats, Floats]:
+        x = scale(np.concatenate([each.features for each in specimens]))
+        labels = np.concatenate([[each.label] * len(each.features) for each in specimens])
+        return np.column_stack([np.ones(len(x)), x]), labels
 
     (x, y), (unseen_x, unseen_y) = arrays(train), arrays(test)
     size = np.abs(x).mean(axis=0)
     return float(np.mean((unseen_x / size @ np.linalg.lstsq(x / size, y, rcond=1e-8)[0] - unseen_y) ** 2))
 
 
-def _accuracy(studies: dict[str, list[tuple[float, Floats]]]) -> Figures:
+def _accuracy(studies: dict[str, list[Specimen]]) -> Figures:
     """Each set of references is taught in turn, and asked about all other specimens."""
     rows, ratios, coverages = [], [], []
     for quantity, specimens in studies.items():
@@ -120,12 +134,12 @@ def _accuracy(studies: dict[str, list[tuple[float, Floats]]]) -> Figures:
             train, test = specimens[first : first + REFERENCES], specimens[:first] + specimens[first + REFERENCES :]
             single["dB"].append(_single_packet_error(train, test, np.asarray))
             single["linear"].append(_single_packet_error(train, test, _linear))
-            readings, labels = [Reading.of(f) for _, f in train], np.array([label for label, _ in train])
+            readings, labels = [each.reading() for each in train], _labels(train)
             for prior in PRIORS:
                 model, _ = regress(readings, labels, np.arange(REFERENCES), prior)  # type: ignore[arg-type]
                 for packets in (SPEC.max_packets, 12) if prior == SPEC.prior else (SPEC.max_packets,):
-                    beliefs = [model.predict(Reading.of(features[:packets])) for _, features in test]
-                    scores.setdefault((prior, packets), []).append(validation(beliefs, np.array([y for y, _ in test])))
+                    beliefs = [model.predict(each.reading(packets)) for each in test]
+                    scores.setdefault((prior, packets), []).append(validation(beliefs, _labels(test)))
         baseline = min(float(np.sqrt(np.mean(each))) for each in single.values())
         rows.append((quantity, "least squares", 1, baseline, 1.0, ""))
         for (prior, packets), found in scores.items():
@@ -137,8 +151,8 @@ def _accuracy(studies: dict[str, list[tuple[float, Floats]]]) -> Figures:
                 coverages.append(coverage)
     table(("Quantity", "Weights", "Packets", "RMSE", "Against single packets", "Coverage"), rows)
 
-    states, fatigued = zip(*studies["fatigue_share"][:REFERENCES], strict=True)
-    analysis = sensitivity([Reading.of(each) for each in fatigued], np.array(states), np.arange(REFERENCES))
+    fatigued = studies["fatigue_share"][:REFERENCES]
+    analysis = sensitivity([each.reading() for each in fatigued], _labels(fatigued), np.arange(REFERENCES))
     table(
         ("Single packets, for fatigue", "Interval, σ", "RMSE", "R²"),
         [(row.sampling, row.interval_sd or "", row.rmse, row.r2) for row in analysis],
@@ -146,19 +160,24 @@ def _accuracy(studies: dict[str, list[tuple[float, Floats]]]) -> Figures:
     return {"rmse_vs_single_packet": max(ratios), "coverage_95": float(np.mean(coverages))}
 
 
-def _verdicts(task: tuple[list[tuple[float, Floats]], str, int]) -> tuple[list[Verdict], list[int]]:
+def _verdicts(task: tuple[list[Specimen], str, int]) -> tuple[list[Verdict], list[int]]:
     """Through the step, with its early stopping."""
     train, kind, count = task
-    labels = {LIMIT.quantity: np.array([label for label, _ in train])}
-    references = References((), tuple(Reading.of(each) for _, each in train), np.arange(len(train)), labels)
-    assessor = Assessor(references, [LIMIT], SPEC.prior, SPEC.window_sd, len(NAMES))
+    labels = {LIMIT.quantity: _labels(train)}
+    references = References((), tuple(each.reading() for each in train), np.arange(len(train)), labels)
+    assessor = Assessor(references, [LIMIT], SPEC.prior, SPEC.window_sd, len(NAMES), SPEC.unseen_gap_db)
     sensor = SimBench(SimSettings(), VirtualClock()).barkhausen
     verdicts, packets = [], []
     for index in range(count):
         sensor.present(serial := f"{kind} {index}")
         if kind != "good":
             sensor.steel = replace(make_steel(serial), hardness_hv=630 - 10 * (index + 0.5) / count)
+            if kind == "lifted":
+                sensor.steel = replace(sensor.steel, lift_off_mm=seeded("gap", serial).uniform(0, LIFT_OFF_MM))
         cycle = Cycle(serial, False, lambda event: None)
-        verdicts.append(judge([asyncio.run(BarkhausenStep(SPEC, sensor, assessor.assess).run(cycle))]).verdict)
+        try:
+            verdicts.append(judge([asyncio.run(BarkhausenStep(SPEC, sensor, assessor.assess).run(cycle))]).verdict)
+        except NotTested:
+            verdicts.append(Verdict.ERROR)
         packets.append(cycle.details["barkhausen"].packets)
     return verdicts, packets
