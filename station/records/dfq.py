@@ -5,7 +5,7 @@ stays with the limits that it was judged by.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from itertools import count
 
 from station.records.queries import Filter
@@ -33,10 +33,10 @@ def dfq_lines(read: Callable[[Filter], Iterator[CycleRecord]], where: Filter) ->
     yield f"K0100 {sum(map(len, parts.values()))}\r\n"
     numbers = count(1)
     for part, (recipe, characteristics) in enumerate(parts.items(), 1):
-        yield _lines(part, {1001: recipe, 1002: recipe})
+        yield _lines(part, _texts({1001: recipe, 1002: recipe}))
         index = {characteristic: next(numbers) for characteristic in characteristics}
         for characteristic, number in index.items():
-            yield _lines(number, _description(characteristic, number))
+            yield _lines(number, _texts(_description(characteristic, number)))
         for record in read(where.model_copy(update={"recipe": recipe})):
             yield _values(record, index)
 
@@ -57,21 +57,25 @@ def _description(check: Characteristic, number: int) -> dict[int, object]:
 
 
 def _values(record: CycleRecord, index: dict[Characteristic, int]) -> str:
-    shared = {
+    fields = {
         2: 0,  # valid
         4: f"{record.started_at.astimezone():%d.%m.%Y/%H:%M:%S}",  # the format knows only local time
         6: record.batch and f"#{record.batch}",
         9: record.serial if len(record.serial) > _LONGEST[14] else None,
         14: record.serial,
     }
+    shared = _texts(fields)
     # A cycle that was stored since the first reading may have a check that the file has not announced.
     numbered = ((index.get(Characteristic.of(check)), check.value) for check in _results(record))
-    return "".join(_lines(number, {1: value} | shared) for number, value in numbered if number)
+    return "".join(_lines(number, {1: str(value)} | shared) for number, value in numbered if number)
 
 
-def _lines(index: int, fields: dict[int, object]) -> str:
-    texts = ((key, _text(value)[: _LONGEST.get(key)]) for key, value in fields.items() if value is not None)
-    return "".join(f"K{key:04}/{index} {text}\r\n" for key, text in texts if text)
+def _lines(index: int, texts: dict[int, str]) -> str:
+    return "".join(f"K{key:04}/{index} {text}\r\n" for key, text in texts.items() if text)
+
+
+def _texts(fields: Mapping[int, object]) -> dict[int, str]:
+    return {key: _text(value)[: _LONGEST.get(key)] for key, value in fields.items() if value is not None}
 
 
 def _text(value: object) -> str:

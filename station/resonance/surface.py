@@ -78,13 +78,11 @@ def fit_surface(mm: Floats, log_hz: Floats, centre_mm: Floats, reach_mm: Floats)
             "or more, with each dimension drawn at random"
         )
     bent, modes = (BENT if count >= 2 * quadratic_terms(dimensions) + 10 else 0), []
-    for values in log_hz.T:
+    for values, quadratic in zip(log_hz.T, np.linalg.lstsq(design, log_hz)[0].T, strict=True):
         # A full cubic would need thrice the solves. Most of it lies where the quadratic bends most.
-        bends, directions = np.linalg.eigh(
-            np.tensordot(_least_squares(design, values)[0][1 + dimensions :], squares, 1)
-        )
+        bends, directions = np.linalg.eigh(np.tensordot(quadratic[1 + dimensions :], squares, 1))
         cubes = _products(directions.T[np.argsort(-np.abs(bends))[:bent]], 3)
-        terms, error_sd = _least_squares(np.hstack([design, np.einsum("tijk,pi,pj,pk->pt", cubes, u, u, u)]), values)
+        terms, error_sd = _least_squares(np.hstack([design, np.einsum("tijp,pi,pj->pt", cubes @ u.T, u, u)]), values)
         level, linear, second, third = np.split(terms, [1, 1 + dimensions, design.shape[1]])
         modes.append((level[0], linear, np.tensordot(second, squares, 1), np.tensordot(third, cubes, 1), error_sd))
     return Surface(centre_mm, reach_mm, *map(np.array, zip(*modes, strict=True)))

@@ -16,7 +16,9 @@ def surface_from_table(mm: Floats, hz: Floats, centre_mm: Floats, reach_mm: Floa
     for _ in range(_ROUNDS):
         surface = fit_surface(mm, log_hz, centre_mm, reach_mm)
         ranks = surface.log_hz(mm).argsort(axis=1).argsort(axis=1)
-        log_hz = np.take_along_axis(np.sort(log_hz, axis=1), ranks, axis=1)
+        log_hz, before = np.take_along_axis(np.sort(log_hz, axis=1), ranks, axis=1), log_hz
+        if np.array_equal(log_hz, before):
+            break
     smooth = np.flatnonzero(surface.error_sd <= MAX_ERROR)
     if 2 * len(smooth) < hz.shape[1]:
         raise BadInput(
