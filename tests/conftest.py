@@ -7,6 +7,9 @@ import os
 
 import pytest
 
+# Before numpy loads. Tests run side by side, and BLAS threads that compete for a core take ten times as long.
+os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1")
+
 
 def pytest_asyncio_loop_factories():
     return {"selector": asyncio.SelectorEventLoop}  # as the station runs: ZeroMQ needs it on Windows
