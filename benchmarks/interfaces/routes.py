@@ -169,7 +169,8 @@ GROUPS = {
     "quality": (
         *(Route(f"GET /quality/{name}", "cycles", given=PLATE) for name in ("drift", "yield", "capability")),
         Route("GET /quality/audits", "parts", given=PLATE),
-        Route("POST /quality/baseline", "cycles", given=WHY | PLATE | {"parts": "last"}),
+        # Not the plate's, or its page would have no chart to draw.
+        Route("POST /quality/baseline", "cycles", given=WHY | {"recipe": DOUBTED, "parts": "next"}),
         Route("POST /gauge/masters", "cycles", given=WHY | {"recipe": "type-1", "good": "G", "bad": "B"}),
         Route("GET /gauge/masters", "cycles"),
         Route("GET /gauge/failures", "cycles", given={"recipe": DOUBTED}),
